@@ -7,8 +7,9 @@ const row2 = ["audit", "queue", "people", "notices", "config"];
 const row4 = [...row1, ...row2, "actions", "runs"];
 const row6 = [...row4, "agent", "slack", "app"];
 
-/** What each entry of src/ may import, besides itself. */
+/** What each entry of src/ may import, besides itself and base. */
 const MAY_IMPORT = new Map([
+  ["base", []],
   ...row1.map((folder) => [folder, []]),
   ["audit", ["db"]],
   ["queue", ["db"]],
@@ -38,7 +39,7 @@ function problemWith(file, specifier) {
   if (target === "package.json") return null;
   if (!target.startsWith("src/")) return `${specifier} is outside src`;
   const to = entryOf(target.slice("src/".length));
-  return to === from || MAY_IMPORT.get(from).includes(to) ? null : `${from} may not import ${to}`;
+  return to === from || to === "base" || MAY_IMPORT.get(from).includes(to) ? null : `${from} may not import ${to}`;
 }
 
 const source = join(process.argv[2] ?? join(import.meta.dirname, ".."), "src");

@@ -8,7 +8,7 @@ const checkout = join(import.meta.dirname, "..");
 const project = process.argv[2] ?? checkout;
 
 function findProblem(scratch) {
-  for (const name of ["src/db", "migrations", "drizzle.config.ts", "package.json"]) {
+  for (const name of ["src/base", "src/db", "migrations", "drizzle.config.ts", "package.json"]) {
     cpSync(join(project, name), join(scratch, name), { recursive: true });
   }
   symlinkSync(join(checkout, "node_modules"), join(scratch, "node_modules"));

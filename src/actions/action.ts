@@ -1,6 +1,6 @@
 import canonicalize from "canonicalize";
+import { sha256 } from "../base/text.js";
 import type { actions, ActionStatus, scopes } from "../db/schema.js";
-import { sha256 } from "../db/text.js";
 import { groupSeats } from "../policy/need.js";
 import { type Need, REQUESTER, type Requirement, type Tier, type Totals } from "../policy/policy.js";
 import { fillsASeat, type Quorum, type Signer } from "../policy/seats.js";

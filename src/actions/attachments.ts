@@ -1,7 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
 import { type AttachmentRole, attachments } from "../db/schema.js";
-import { prepared } from "../db/statements.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Command } from "./command.js";
 
@@ -15,7 +14,7 @@ export async function attach(command: Command, owner: string, role: AttachmentRo
   await command.tx.db.insert(attachments).values(rows);
 }
 
-const readOwned = prepared((db) =>
+const readOwned = prepared("attachments-read-owned", (db) =>
   db
     .select()
     .from(attachments)

@@ -1,8 +1,7 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import { only } from "../db/database.js";
 import { controls, people, scopes } from "../db/schema.js";
-import { named, prepared } from "../db/statements.js";
-import type { Db, NewEvent, Transaction } from "../db/transaction.js";
+import { type Db, type NewEvent, prepared, type Transaction } from "../db/transaction.js";
 import type { Person } from "../people/people.js";
 import type { Policy } from "../policy/policy.js";
 import type { Toolbox } from "../tools/toolbox.js";
@@ -36,10 +35,10 @@ const LOCK_BY_ACTION = "select from scopes where id = (select scope_id from acti
 
 type Setting = Pick<Command, "scope" | "requester" | "now"> & { controls: typeof controls.$inferSelect };
 
-function settingReader(where: SQL): (db: Db, values: { id: string }) => Promise<Setting[]> {
-  return prepared((db) =>
+function settingReader(name: string, where: SQL): (db: Db, values: { id: string }) => Promise<Setting[]> {
+  return prepared(name, (db) =>
     db
-      .select({ scope: scopes, requester: people, controls, now: sql<Date>`clock_timestamp()` })
+      .select({ scope: scopes, requester: people, controls, now: sql`clock_timestamp()`.mapWith(scopes.closedAt) })
       .from(scopes)
       .innerJoin(people, eq(people.id, scopes.requester))
       .crossJoin(controls)
@@ -47,15 +46,15 @@ function settingReader(where: SQL): (db: Db, values: { id: string }) => Promise<
   );
 }
 
-const readByScope = settingReader(eq(scopes.id, sql.placeholder("id")));
-const readByAction = settingReader(eq(scopes.id, SCOPE_OF_ACTION));
+const readByScope = settingReader("setting", eq(scopes.id, sql.placeholder("id")));
+const readByAction = settingReader("setting-by-action", eq(scopes.id, SCOPE_OF_ACTION));
 
 /** Asks for the lock before it returns, so whatever is sent next on this transaction runs under it. */
 export async function lockScope(services: Services, tx: Transaction, target: Target): Promise<Command> {
   const [id, lock, read] =
     "scope" in target ? [target.scope, LOCK_SCOPE, readByScope] : [target.action, LOCK_BY_ACTION, readByAction];
   // Two statements, because one sees the database as it was before it waited: a pause, say, would be missed.
-  tx.write(named(lock, [id]));
+  tx.write({ text: lock, values: [id] });
   const found = await read(tx.db, { id });
   if (found.length === 0) throw new NoSuchScope("That request is not in this database.");
   const { scope, requester, controls: current, now } = only(found);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import type { JsonObject, Tool, ToolResult } from "../tools/tool.js";

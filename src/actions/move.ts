@@ -1,5 +1,5 @@
+import { cut } from "../base/text.js";
 import type { ActionStatus } from "../db/schema.js";
-import { cut } from "../db/text.js";
 import type { Action } from "./action.js";
 import type { Command } from "./command.js";
 import { changeAction } from "./store.js";

@@ -1,10 +1,9 @@
 import canonicalize from "canonicalize";
 import { eq } from "drizzle-orm";
+import { sha256 } from "../base/text.js";
 import { type Database, only } from "../db/database.js";
 import { controls, policies } from "../db/schema.js";
-import { prepared } from "../db/statements.js";
-import { sha256 } from "../db/text.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 import type { Policy } from "../policy/policy.js";
 
 // An id is the hash of its policy, so an entry is never stale.
@@ -19,7 +18,7 @@ export async function policyById(db: Db, id: string | null): Promise<Policy> {
   return policy;
 }
 
-const controlsNow = prepared((db) => db.select().from(controls));
+const controlsNow = prepared("policies-controls-now", (db) => db.select().from(controls));
 
 export async function readControls(db: Db): Promise<{ policy: Policy; paused: boolean }> {
   const { policyId, paused } = only(await controlsNow(db, {}));

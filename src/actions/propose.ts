@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { eq } from "drizzle-orm";
+import { cut } from "../base/text.js";
 import { scopes, type WorkKey } from "../db/schema.js";
-import { update } from "../db/statements.js";
-import { cut } from "../db/text.js";
 import type { Totals } from "../policy/policy.js";
 import type { JsonObject, ToolFile, ToolSpec } from "../tools/tool.js";
 import { type Action, audienceOf, digestOf, freeze, LIVE, needsPeople, nextDeadline } from "./action.js";
@@ -172,7 +172,7 @@ export async function propose(
     if (proposal.picture) await attach(command, action.id, "picture", [proposal.picture]);
     drafts.push(action);
   }
-  tx.write(update(scopes, scope.id, { actionCount: scope.actionCount }));
+  tx.write(tx.db.update(scopes).set({ actionCount: scope.actionCount }).where(eq(scopes.id, scope.id)));
   await enter(command, drafts);
   return drafts;
 }

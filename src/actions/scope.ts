@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { eq } from "drizzle-orm";
 import { scopes } from "../db/schema.js";
-import { insertion, named, update } from "../db/statements.js";
 import type { Transaction } from "../db/transaction.js";
 import { OPEN, type Scope } from "./action.js";
 import { untilOverdue } from "./claim.js";
@@ -16,13 +16,13 @@ export async function openScope(
   scope: Pick<Scope, "requester" | "channel" | "channelName" | "shown">,
 ): Promise<string> {
   const id = randomUUID();
-  tx.write(insertion(scopes, { id, ...scope }));
+  tx.write(tx.db.insert(scopes).values({ id, ...scope }));
   return id;
 }
 
 export async function setTicks({ tx, scope, changed }: Command, ticks: Scope["ticks"]): Promise<void> {
   scope.ticks = ticks;
-  tx.write(update(scopes, scope.id, { ticks }));
+  tx.write(tx.db.update(scopes).set({ ticks }).where(eq(scopes.id, scope.id)));
   changed();
 }
 
@@ -30,12 +30,12 @@ export async function setTicks({ tx, scope, changed }: Command, ticks: Scope["ti
 export async function closeScope(held: Command, reason: string): Promise<void> {
   const { tx, scope, now } = held;
   scope.closedAt = now;
-  tx.write(update(scopes, scope.id, { closedAt: now }));
-  tx.write(named("delete from tool_state where scope_id = $1", [scope.id]));
+  tx.write(tx.db.update(scopes).set({ closedAt: now }).where(eq(scopes.id, scope.id)));
+  tx.write({ text: "delete from tool_state where scope_id = $1", values: [scope.id] });
   for (const action of await actionsOf(tx.db, scope.id)) {
     if (OPEN.includes(action.status)) await move(held, action, "withdrawn", { reason, isAwake: true });
     if (action.status === "running") tx.schedule({ kind: "deadline", subject: action.id }, untilOverdue(action, now));
   }
-  tx.write(named("select pg_notify($1, $2)", [SCOPE_CLOSED, scope.id]));
+  tx.write({ text: "select pg_notify($1, $2)", values: [SCOPE_CLOSED, scope.id] });
   held.changed();
 }

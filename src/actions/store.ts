@@ -1,9 +1,10 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { PgSelect } from "drizzle-orm/pg-core";
+import { inGroupsOf } from "../base/lists.js";
 import { actions } from "../db/schema.js";
-import { insertion, named, prepared, update } from "../db/statements.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
+import { update } from "../slack/delivery/send.js";
 import type { Action, Vote } from "./action.js";
 import type { Command } from "./command.js";
 
@@ -25,16 +26,16 @@ function select(db: NodePgDatabase, where: SQL | undefined): PgSelect<"actions",
   return db.select(selection).from(actions).where(where).orderBy(actions.number, actions.createdAt).$dynamic();
 }
 
-function reader(where: SQL | undefined): (db: Db, values: Record<string, string>) => Promise<Action[]> {
-  const read = prepared((db) => select(db, where));
+function reader(name: string, where: SQL | undefined): (db: Db, values: Record<string, string>) => Promise<Action[]> {
+  const read = prepared(name, (db) => select(db, where));
   return (db, values) => read(db, values) as Promise<Action[]>;
 }
 
 const inScope = eq(actions.scopeId, sql.placeholder("id"));
-const byId = reader(eq(actions.id, sql.placeholder("id")));
-const byScope = reader(inScope);
-const byNeighbour = reader(eq(actions.scopeId, SCOPE_OF_ACTION));
-const byBatch = reader(and(inScope, eq(actions.batch, sql.placeholder("batch"))));
+const byId = reader("actions-byId", eq(actions.id, sql.placeholder("id")));
+const byScope = reader("actions-byScope", inScope);
+const byNeighbour = reader("actions-byNeighbour", eq(actions.scopeId, SCOPE_OF_ACTION));
+const byBatch = reader("actions-byBatch", and(inScope, eq(actions.batch, sql.placeholder("batch"))));
 
 export async function readActions(db: Db, where: SQL | undefined): Promise<Action[]> {
   return (await select(db, where)) as Action[];
@@ -78,7 +79,7 @@ export async function readResults(
 
 export async function addActions({ tx, changed }: Command, added: Action[]): Promise<void> {
   if (added.length === 0) return;
-  for (const action of added) tx.write(insertion(actions, action));
+  for (const some of inGroupsOf(500, added)) tx.write(tx.db.insert(actions).values(some));
   changed();
 }
 
@@ -90,7 +91,12 @@ export async function changeAction(
 ): Promise<void> {
   const { result: _stored, ...shown } = changes;
   Object.assign(action, shown, { changedAt: now });
-  tx.write(update(actions, action.id, { changedAt: now, ...changes }));
+  tx.write(
+    tx.db
+      .update(actions)
+      .set({ changedAt: now, ...changes })
+      .where(eq(actions.id, action.id)),
+  );
   changed();
 }
 
@@ -101,7 +107,7 @@ const ADD_VOTE = `
 /** A rejection replaces the voter's earlier approval. The trail keeps both. */
 export async function addVote(command: Command, action: Action, voter: string, choice: Vote["choice"]): Promise<void> {
   const { tx, now } = command;
-  tx.write(named(ADD_VOTE, [action.id, voter, choice, action.digest, now]));
+  tx.write({ text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now] });
   const others = action.votes.filter((vote) => vote.voter !== voter);
   action.votes = [...others, { voter, choice, digest: action.digest, at: now.getTime() }];
   command.changed();

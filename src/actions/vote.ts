@@ -1,7 +1,5 @@
 import { sql } from "drizzle-orm";
-import * as tables from "../db/schema.js";
-import { prepared } from "../db/statements.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 import type { Person } from "../people/people.js";
 import { type Action, approversOf, audienceOf, OPEN, quorumOf, type Vote } from "./action.js";
 import { type Command, command, commandReading } from "./command.js";
@@ -11,6 +9,7 @@ import { supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { asRecorded, signerOf, signersAmong } from "./signers.js";
 import { actionsAround, actionsOf, addVote, changeAction, SCOPE_OF_ACTION } from "./store.js";
+import * as tables from "../db/schema.js";
 
 export interface Ballot {
   action: string;
@@ -80,7 +79,7 @@ export async function applyVote(
 }
 
 /** The voter, and everyone who has voted in the action's scope. */
-const readVoters = prepared((db) =>
+const readVoters = prepared("vote-read-voters", (db) =>
   db.select().from(tables.people).where(sql`id = any(${sql.placeholder("voter")}::text || array(
     select voter from actions join votes on action_id = actions.id where scope_id = ${SCOPE_OF_ACTION}
   ))`),

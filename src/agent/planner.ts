@@ -1,5 +1,5 @@
+import { cut } from "../base/text.js";
 import type { PlannedStep } from "../db/schema.js";
-import { cut } from "../db/text.js";
 import type { Part } from "../model/model.js";
 import type { Lease } from "../queue/lease.js";
 import { stepsProblem } from "../runs/check-steps.js";

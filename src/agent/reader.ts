@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { approversOf } from "../actions/action.js";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import { readPeople } from "../people/people.js";
 import { describeNeed } from "../policy/need.js";
 import type { Message } from "../runs/messages.js";
@@ -17,11 +17,11 @@ import {
 import { type Request, type Situation, waitsOnRequester } from "../runs/requests.js";
 import { changeRun, runCommand } from "../runs/run.js";
 import { type Agent, tokensOf } from "./agent.js";
-import { fetchFiles } from "./surroundings.js";
 import { READER, systemPrompt } from "./prompts.js";
 import { runsSection } from "./records.js";
 import { replySchema } from "./schemas.js";
 import { section } from "./sections.js";
+import { fetchFiles } from "./surroundings.js";
 import type { Workspace } from "./workspace.js";
 
 export type Reading = { explain: Explanation } | { say: string } | "task" | "ignore";

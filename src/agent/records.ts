@@ -1,6 +1,6 @@
 import type { Action } from "../actions/action.js";
 import { readResults } from "../actions/store.js";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { Part } from "../model/model.js";
 import { neighboursOf } from "../runs/history.js";
 import type { Step } from "../runs/run.js";

@@ -1,5 +1,5 @@
 import { readAttachments } from "../actions/attachments.js";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { Part } from "../model/model.js";
 import type { Lease } from "../queue/lease.js";
 import { commitReview, isReviewDue } from "../runs/plans.js";

@@ -1,5 +1,5 @@
 import { lookUp } from "../actions/lookup.js";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { ToolFile, ToolSpec } from "../tools/tool.js";
 import type { Agent, Scene } from "./agent.js";
 

@@ -1,4 +1,4 @@
-import { cut } from "../db/text.js";
+import { cut, decode } from "../base/text.js";
 import type { Part } from "../model/model.js";
 import type { ToolFile, ToolSpec } from "../tools/tool.js";
 import type { Scene } from "./agent.js";
@@ -15,7 +15,7 @@ export function fileParts(tag: "file" | "screen", files: ToolFile[], label = "")
   return files.flatMap(({ name, mediaType, bytes }): Part[] =>
     mediaType.startsWith("image/")
       ? [...section(tag, `${label}${name}: the picture below`), { type: "image", mediaType, bytes }]
-      : section(tag, `${label}${name}:\n${bytes.toString()}`),
+      : section(tag, `${label}${name}:\n${decode(bytes)}`),
   );
 }
 

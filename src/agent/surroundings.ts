@@ -1,5 +1,5 @@
+import { cut } from "../base/text.js";
 import type { SharedFile } from "../db/schema.js";
-import { cut } from "../db/text.js";
 import { imageType } from "../tools/results.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Said, Workspace } from "./workspace.js";

@@ -1,9 +1,9 @@
 import { currentPolicy } from "../actions/policies.js";
 import { activeMembers, signersAmong, tellAdmins } from "../actions/signers.js";
 import { chainHead, seal } from "../audit/seal.js";
+import { sha256 } from "../base/text.js";
 import type { Configuration } from "../config/settings.js";
 import type { Database } from "../db/database.js";
-import { sha256 } from "../db/text.js";
 import { tell } from "../people/notes.js";
 import { describeNeed, groupSeats } from "../policy/need.js";
 import { openSeats } from "../policy/seats.js";

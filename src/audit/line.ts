@@ -1,4 +1,4 @@
-import { sha256 } from "../db/text.js";
+import { sha256 } from "../base/text.js";
 
 // Everything in this file decides the hashes of trails that already exist. A change here breaks them all.
 

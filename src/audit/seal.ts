@@ -31,14 +31,14 @@ export async function chainHead(db: Db): Promise<Head | null> {
 
 async function sealBatch(tx: Transaction): Promise<number> {
   await tx.lock("countersign sealer");
-  const { rows } = await tx.client.query<StoredEvent>(UNSEALED);
+  const { rows } = await tx.db.$client.query<StoredEvent>(UNSEALED);
   if (rows.length === 0) return 0;
   let { seq, hash } = (await chainHead(tx.db)) ?? { seq: 0, hash: GENESIS };
   for (const event of rows) {
     event.seq = String(++seq);
     event.hash = hash = hashOf(hash, event);
   }
-  await tx.client.query(SEAL, [rows.map((row) => row.id), rows.map((row) => row.seq), rows.map((row) => row.hash)]);
+  await tx.db.$client.query(SEAL, [rows.map((row) => row.id), rows.map((row) => row.seq), rows.map((row) => row.hash)]);
   return rows.length;
 }
 

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { decode } from "../base/text.js";
 import { ConfigError } from "./problems.js";
 
 const MOST_BYTES = 1024 * 1024;
@@ -6,10 +7,7 @@ const MOST_BYTES = 1024 * 1024;
 /** A file's text, from UTF-8 or from UTF-16 with a byte-order mark. Null if there is no such file. */
 export function readText(file: string): string | null {
   const bytes = readBytes(file);
-  if (!bytes) return null;
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
-  return cleanText(new TextDecoder(encoding).decode(bytes), file);
+  return bytes && cleanText(decode(bytes, "utf-8"), file);
 }
 
 /** Text with plain line ends. A wrongly decoded character could make a condition miss, so it is refused. */

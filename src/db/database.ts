@@ -1,10 +1,7 @@
 import { drizzle } from "drizzle-orm/node-postgres";
-import { Pool, type PoolClient, type QueryResultRow } from "pg";
-import { Pipeline } from "./pipeline.js";
+import { Pool, type PoolClient } from "pg";
 import { point } from "./point.js";
 import type { WorkKey } from "./schema.js";
-import { SharedStatement, type Texts } from "./shared-statement.js";
-import { named } from "./statements.js";
 import { type Db, type DueWork, type NewEvent, Transaction } from "./transaction.js";
 
 export interface DatabaseOptions {
@@ -23,8 +20,7 @@ export class Database {
   onDue: ((work: DueWork[]) => void) | null = null;
   /** Hears of events once they are committed. */
   onEvents: ((events: NewEvent[]) => void) | null = null;
-  readonly #pipelines = new WeakMap<PoolClient, Pipeline>();
-  readonly #shared = new Map<Texts, SharedStatement<QueryResultRow>>();
+  readonly #dbs = new WeakMap<PoolClient, Db>();
 
   constructor({ url, poolSize = 10, leaseMs = 30_000 }: DatabaseOptions) {
     this.url = url;
@@ -35,6 +31,8 @@ export class Database {
       connectionTimeoutMillis: 10_000,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
+      // Statements that are sent together on one connection then share a round trip.
+      pipeline: true,
       application_name: "countersign",
       // A frozen process must not keep a scope locked.
       lock_timeout: 15_000,
@@ -48,10 +46,10 @@ export class Database {
 
   async transact<T>(name: string, body: (tx: Transaction) => Promise<T> | T): Promise<T> {
     const client = await this.pool.connect();
-    const tx = new Transaction(this.#pipelineOf(client));
+    const tx = new Transaction(this.#dbOf(client));
     let broken: Error | undefined;
     try {
-      tx.write(named("begin", []));
+      tx.write({ text: "begin" });
       const result = await body(tx);
       point("before:commit", name);
       const due = await tx.commit(this.onDue ? this.leaseMs : 0);
@@ -60,7 +58,7 @@ export class Database {
       this.onEvents?.(tx.events);
       return result;
     } catch (error) {
-      broken = await rollBack(tx.client);
+      broken = await rollBack(client);
       throw tx.failure ?? error;
     } finally {
       client.release(broken);
@@ -70,20 +68,12 @@ export class Database {
   /** Reads that all see the same moment. */
   async snapshot<T>(read: (db: Db) => Promise<T>): Promise<T> {
     const client = await this.pool.connect();
-    const pipeline = this.#pipelineOf(client);
     try {
-      const beginning = pipeline.query(named("begin isolation level repeatable read read only", []));
-      return (await Promise.all([beginning, (async () => read(pipeline.db))()]))[1];
+      const beginning = client.query("begin isolation level repeatable read read only");
+      return (await Promise.all([beginning, (async () => read(this.#dbOf(client)))()]))[1];
     } finally {
-      client.release(await rollBack(pipeline));
+      client.release(await rollBack(client));
     }
-  }
-
-  /** Runs a statement that changes at most one row, and returns that row. Under load, callers share it. */
-  changeRow<Row extends QueryResultRow>(texts: Texts, values: unknown[]): Promise<Row | undefined> {
-    const statement = this.#shared.get(texts) ?? new SharedStatement(this.pool, texts);
-    this.#shared.set(texts, statement);
-    return statement.run(values) as Promise<Row | undefined>;
   }
 
   schedule(key: WorkKey, afterMs = 0): Promise<void> {
@@ -100,16 +90,17 @@ export class Database {
     return this.pool.end();
   }
 
-  #pipelineOf(client: PoolClient): Pipeline {
-    const pipeline = this.#pipelines.get(client) ?? new Pipeline(client);
-    this.#pipelines.set(client, pipeline);
-    return pipeline;
+  /** One for each connection, so that it keeps its prepared queries. */
+  #dbOf(client: PoolClient): Db {
+    const db = this.#dbs.get(client) ?? drizzle({ client, casing: "snake_case" });
+    this.#dbs.set(client, db);
+    return db;
   }
 }
 
-/** Gives the error if that failed, as it does behind a failed statement too. The connection is then closed. */
-function rollBack(pipeline: Pipeline): Promise<Error | undefined> {
-  return pipeline.query("rollback").then(
+/** Gives the error if that failed. The connection is then closed. */
+function rollBack(client: PoolClient): Promise<Error | undefined> {
+  return client.query("rollback").then(
     () => undefined,
     (error: Error) => error,
   );

@@ -1,8 +1,6 @@
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
-import type { Pool, QueryConfig, QueryResult } from "pg";
-import type { Pipeline } from "./pipeline.js";
+import type { Pool, QueryConfig } from "pg";
 import type { EventKind, WorkKey } from "./schema.js";
-import { named } from "./statements.js";
 
 export type Db = NodePgDatabase & { $client: Pick<Pool, "query"> };
 
@@ -21,35 +19,59 @@ export interface DueWork extends WorkKey {
   isSwept?: boolean;
 }
 
+interface Preparable<Result> {
+  prepare(name: string): { execute(values: Record<string, unknown>): Promise<Result> };
+}
+
+/**
+ * A query with `sql.placeholder`s that Drizzle builds, and Postgres plans, once for each connection. Building one costs
+ * more than running it, so the busiest use this. Calling it sends it at once.
+ */
+export function prepared<Result>(
+  name: string,
+  build: (db: Db) => Preparable<Result>,
+): (db: Db, values?: Record<string, unknown>) => Promise<Result> {
+  const built = new WeakMap<Db, ReturnType<Preparable<Result>["prepare"]>>();
+  return (db, values = {}) => {
+    const query = built.get(db) ?? build(db).prepare(name);
+    built.set(db, query);
+    return query.execute(values);
+  };
+}
+
 const NOW = "date_trunc('milliseconds', clock_timestamp())";
 
-// A row at a time: Postgres plans these once, whereas it would plan an insert from arrays at every call.
-const RECORD = `insert into events (at, kind, scope_id, action_id, actor, data) values (${NOW}, $1, $2, $3, $4, $5)`;
+const RECORD = `
+  insert into events (at, kind, scope_id, action_id, actor, data)
+  select ${NOW}, kind, scope, action, actor, data
+  from json_to_recordset($1) as event (kind text, scope uuid, action uuid, actor text, data text)`;
 
 const SCHEDULE = `
   insert into work (kind, subject, due_at, sweep_at)
-  values ($1, $2, ${NOW} + $3::float8 * interval '1 ms', ${NOW} + $4::float8 * interval '1 ms')
+  select kind, subject, ${NOW} + due * interval '1 ms', ${NOW} + sweep * interval '1 ms'
+  from json_to_recordset($1) as due (kind text, subject text, due float8, sweep float8)
   on conflict (kind, subject) do update set
     version = work.version + 1,
     due_at = least(work.due_at, excluded.due_at),
     sweep_at = case when work.lease is null then least(work.sweep_at, excluded.sweep_at) else work.sweep_at end
-  returning lease is null as free`;
+  returning kind, subject, lease is null as "isFree"`;
+
+const keyOf = ({ kind, subject }: WorkKey): string => `${kind} ${subject}`;
 
 /** One short transaction. Its events and the work that it makes due are written with its commit. */
 export class Transaction {
-  readonly db: Db;
   readonly events: NewEvent[] = [];
   /** The first write that failed. Whatever fails after it only says that the transaction is aborted. */
   failure: Error | null = null;
   readonly #work = new Map<string, DueWork>();
+  readonly #writes: Promise<unknown>[] = [];
 
-  constructor(readonly client: Pipeline) {
-    this.db = client.db;
-  }
+  constructor(readonly db: Db) {}
 
-  /** Sends a statement without waiting for it. Later statements see its effect; if it fails, nothing commits. */
-  write(statement: QueryConfig): void {
-    void this.#send(statement);
+  /** Sends a statement without waiting for its answer. Later statements see its effect; if it fails, nothing commits. */
+  write(statement: QueryConfig | { execute(): Promise<unknown> }): void {
+    const sent = "execute" in statement ? statement.execute() : this.db.$client.query(statement);
+    this.#writes.push(sent.catch((error: Error) => (this.failure ??= error)));
   }
 
   record(event: NewEvent): void {
@@ -57,31 +79,43 @@ export class Transaction {
   }
 
   schedule({ kind, subject }: WorkKey, afterMs = 0): void {
-    const earlier = this.#work.get(`${kind} ${subject}`)?.afterMs ?? Infinity;
-    this.#work.set(`${kind} ${subject}`, { kind, subject, afterMs: Math.max(0, Math.min(earlier, afterMs)) });
+    const earlier = this.#work.get(keyOf({ kind, subject }))?.afterMs ?? Infinity;
+    this.#work.set(keyOf({ kind, subject }), { kind, subject, afterMs: Math.max(0, Math.min(earlier, afterMs)) });
   }
 
   /** Makes other commands that name the same thing wait until this one ends. */
   async lock(name: string): Promise<void> {
-    await this.client.query(named("select pg_advisory_xact_lock(hashtextextended($1, 0))", [name]));
+    const text = "select pg_advisory_xact_lock(hashtextextended($1, 0))";
+    await this.db.$client.query({ name: "lock", text, values: [name] });
   }
 
-  /** Returns the work that needs a job. Leased work does not: its holder sees that the version moved. */
+  /** Returns the work that needs a job. Work that a worker has leased does not: that worker sees its version move. */
   async commit(leaseMs: number): Promise<DueWork[]> {
-    for (const { kind, scopeId, actionId, actor, data } of this.events)
-      this.write(named(RECORD, [kind, scopeId, actionId, actor, JSON.stringify(data ?? {})]));
-    // One order for all, so that two commands cannot deadlock.
-    const work = [...this.#work].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, due]) => due);
-    const scheduling = work.map(({ kind, subject, afterMs }) =>
-      this.#send(named(SCHEDULE, [kind, subject, afterMs, afterMs || leaseMs])),
-    );
-    const ended = await this.client.query(named("commit", []));
-    if (ended.command !== "COMMIT") throw new Error("The transaction was rolled back.");
-    const scheduled = await Promise.all(scheduling);
-    return work.filter((_, index) => scheduled[index]?.rows[0]?.free === true);
+    this.#writeEvents();
+    const [due] = await Promise.all([this.#writeWork(leaseMs), ...this.#writes]);
+    if (this.failure) throw this.failure;
+    // After an error that the caller swallowed, Postgres answers a commit with a rollback, and no error.
+    const { command } = await this.db.$client.query("commit");
+    if (command !== "COMMIT") throw new Error("The transaction was rolled back.");
+    return due;
   }
 
-  #send(statement: QueryConfig): Promise<QueryResult | void> {
-    return this.client.query(statement).catch((error: Error) => void (this.failure ??= error));
+  #writeEvents(): void {
+    if (this.events.length === 0) return;
+    const rows = this.events.map(({ kind, scopeId: scope, actionId: action, actor, data = {} }) => {
+      return { kind, scope, action, actor, data: JSON.stringify(data) };
+    });
+    this.write({ name: "record", text: RECORD, values: [JSON.stringify(rows)] });
+  }
+
+  async #writeWork(leaseMs: number): Promise<DueWork[]> {
+    if (this.#work.size === 0) return [];
+    // One order for all, so that two commands cannot deadlock.
+    const rows = [...this.#work]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, { kind, subject, afterMs }]) => ({ kind, subject, due: afterMs, sweep: afterMs || leaseMs }));
+    const statement = { name: "schedule", text: SCHEDULE, values: [JSON.stringify(rows)] };
+    const written = await this.db.$client.query<WorkKey & { isFree: boolean }>(statement);
+    return written.rows.flatMap((row) => (row.isFree && this.#work.get(keyOf(row))) || []);
   }
 }

@@ -1,4 +1,4 @@
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { Case, ExpectedCall, Outcome } from "./case.js";
 
 type Call = Outcome["calls"][number];

@@ -1,13 +1,20 @@
 import { zodResponseFormat } from "openai/helpers/zod";
+import { storable } from "../base/text.js";
 import { openAsk, type Question, type Reading } from "./ask.js";
 import type { Fetch } from "./connection.js";
-import { userMessage, type Conversation, type Message, type Reply } from "./dialect.js";
+import { type Conversation, type Message, type Reply, userMessage } from "./dialect.js";
 import { stepMessages, storeTurn } from "./history.js";
 import { findJson, withNulls } from "./json.js";
-import { ModelError } from "./model.js";
-import type { Model, ModelSettings, StructuredRequest, Turn, TurnRequest } from "./model.js";
+import {
+  type Model,
+  ModelError,
+  type ModelSettings,
+  type StructuredRequest,
+  type Turn,
+  type TurnRequest,
+} from "./model.js";
 import { formatPrompt } from "./quirks.js";
-import { clean, shorten, withoutThinking } from "./text.js";
+import { shorten, withoutThinking } from "./text.js";
 
 export const MAX_FUNCTIONS = 128;
 const MAX_ISSUES = 10;
@@ -35,7 +42,7 @@ function structuredQuestion<T>({ name, schema, system, parts, check, signal }: S
   }
 
   function again(reply: Reply, problem: string): Conversation {
-    const text = shorten(clean(withoutThinking(reply.text)), MAX_ECHO) || "(No answer.)";
+    const text = shorten(storable(withoutThinking(reply.text)), MAX_ECHO) || "(No answer.)";
     const echo: Message = { role: "model", text, calls: [], items: null, results: [] };
     // The schema is spelt out, because a server may have ignored it without saying so.
     const note = userMessage(`That answer could not be used. ${problem}\n\n${formatPrompt(format)}`);
@@ -55,8 +62,8 @@ function turnQuestion(request: TurnRequest, settings: ModelSettings): Question<S
   const conversation: Conversation = { system, messages, title, functions, format: null };
 
   function read(reply: Reply): Reading<Said> {
-    const text = clean(withoutThinking(reply.text));
-    const calls = reply.calls.map((call) => ({ name: clean(call.name), arguments: clean(call.arguments) }));
+    const text = storable(withoutThinking(reply.text));
+    const calls = reply.calls.map((call) => ({ name: storable(call.name), arguments: storable(call.arguments) }));
     if (text === "" && calls.length === 0) return { ok: false, problem: "The answer was empty." };
     return { ok: true, value: { text, calls, raw: storeTurn(reply.items, settings) } };
   }

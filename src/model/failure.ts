@@ -1,7 +1,7 @@
 import { APIConnectionError, APIError } from "openai";
 import { z } from "zod";
+import { storable } from "../base/text.js";
 import { ModelError, type ModelSettings } from "./model.js";
-import { clean } from "./text.js";
 
 /** What a server said in place of an answer. */
 export interface Complaint {
@@ -57,7 +57,7 @@ export function quote(text: string, apiKey: string): string {
   // A shorter key is a placeholder for a local server, and hiding it would garble ordinary words.
   const hidden = apiKey.length < 8 ? text : text.replaceAll(apiKey, "[key]");
   const line = hidden.replace(/\bsk-[\w*-]{6,}/g, "[key]").replace(/\s+/g, " ");
-  return clean(line.length > 300 ? `${line.slice(0, 300)}…` : line).trim();
+  return storable(line.length > 300 ? `${line.slice(0, 300)}…` : line).trim();
 }
 
 export function complaintError(complaint: Complaint, settings: ModelSettings): ModelError {

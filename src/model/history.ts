@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { storable } from "../base/text.js";
 import { chat } from "./chat.js";
-import { isImage, textOf, userMessage, type Item, type Message, type ModelMessage } from "./dialect.js";
+import { isImage, type Item, type Message, type ModelMessage, textOf, userMessage } from "./dialect.js";
 import { parseJson } from "./json.js";
 import { ModelError, type ModelSettings, type Part, type PastTurn, type TurnRequest } from "./model.js";
 import { responses } from "./responses.js";
-import { clean, shorten, withoutThinking } from "./text.js";
+import { shorten, withoutThinking } from "./text.js";
 
 export const DIALECTS = { chat, responses };
 
@@ -33,8 +34,8 @@ function readTurn({ raw, results }: PastTurn, settings: ModelSettings): ModelMes
   return {
     role: "model",
     items: own ? stored.items : null,
-    text: clean(withoutThinking(text)),
-    calls: own ? calls : calls.map((call) => ({ ...call, id: "", arguments: clean(call.arguments) })),
+    text: storable(withoutThinking(text)),
+    calls: own ? calls : calls.map((call) => ({ ...call, id: "", arguments: storable(call.arguments) })),
     results: calls.map((_, index) => results[index] ?? [{ type: "text", text: "No result was recorded." }]),
   };
 }

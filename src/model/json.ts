@@ -1,4 +1,5 @@
-import { clean, withoutThinking } from "./text.js";
+import { storable } from "../base/text.js";
+import { withoutThinking } from "./text.js";
 
 type JsonObject = Record<string, unknown>;
 
@@ -6,10 +7,10 @@ function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Null unless the text is one JSON object. Escapes can spell what `clean` removes, so strings are cleaned after. */
+/** Null unless the text is one JSON object. Escapes can spell what `storable` removes, so strings are cleaned after. */
 export function parseJson(text: string): JsonObject | null {
   try {
-    const value: unknown = JSON.parse(text, (_, each: unknown) => (typeof each === "string" ? clean(each) : each));
+    const value: unknown = JSON.parse(text, (_, each: unknown) => (typeof each === "string" ? storable(each) : each));
     return isObject(value) ? value : null;
   } catch {
     return null;

@@ -1,8 +1,8 @@
-import { isImage, type BodyOptions, type Conversation, type Message, type ModelMessage } from "./dialect.js";
+import { storable } from "../base/text.js";
+import { type BodyOptions, type Conversation, isImage, type Message, type ModelMessage } from "./dialect.js";
 import type { Complaint } from "./failure.js";
 import { parseJson } from "./json.js";
 import type { FunctionSpec, ModelSettings, Part } from "./model.js";
-import { clean } from "./text.js";
 
 /** Something that a server turned out not to take. */
 export type Quirk =
@@ -62,7 +62,7 @@ export function formatPrompt({ name, schema }: NonNullable<Conversation["format"
 }
 
 function adaptPart(part: Part, quirks: Set<Quirk>): Part {
-  if (!isImage(part)) return { type: "text", text: clean(part.text) };
+  if (!isImage(part)) return { type: "text", text: storable(part.text) };
   const seen = IMAGE_TYPES.includes(part.mediaType) && !quirks.has("no images") && !quirks.has("not these images");
   return seen ? part : { type: "text", text: "[An image is left out here: this model cannot be shown it.]" };
 }
@@ -88,7 +88,7 @@ function adaptMessage(message: Message, place: number, quirks: Set<Quirk>): Mess
 
 /** Arguments are validated against the real schema later, so the model loses only the API's help. */
 function adaptFunction(spec: FunctionSpec, quirks: Set<Quirk>): FunctionSpec {
-  const description = clean(spec.description);
+  const description = storable(spec.description);
   if (!quirks.has(`no parameters ${spec.name}`)) return { ...spec, description };
   return {
     name: spec.name,
@@ -101,9 +101,9 @@ export function adaptConversation(conversation: Conversation, quirks: Set<Quirk>
   const { system, format, title } = conversation;
   const byPrompt = format !== null && quirks.has(`no format ${format.name}`);
   return {
-    system: clean(byPrompt ? `${system}\n\n${formatPrompt(format)}` : system),
+    system: storable(byPrompt ? `${system}\n\n${formatPrompt(format)}` : system),
     messages: conversation.messages.map((message, place) => adaptMessage(message, place, quirks)),
-    title: title === null ? null : clean(title),
+    title: title === null ? null : storable(title),
     functions: conversation.functions.map((spec) => adaptFunction(spec, quirks)),
     format: byPrompt ? null : format,
   };

@@ -1,7 +1,4 @@
-/** Postgres refuses NUL, and both it and the model APIs refuse half a surrogate pair. */
-export function clean(text: string): string {
-  return text.replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
-}
+import { storable } from "../base/text.js";
 
 /** Some servers put the model's thinking before its answer. A chat template may have eaten the opening tag. */
 export function withoutThinking(text: string): string {
@@ -16,5 +13,5 @@ export function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const half = Math.floor(limit / 2);
   const note = `\n[${text.length - 2 * half} characters are left out here to save room.]\n`;
-  return clean(text.slice(0, half) + note + text.slice(text.length - half));
+  return storable(text.slice(0, half) + note + text.slice(text.length - half));
 }

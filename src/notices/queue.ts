@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { storable } from "../base/text.js";
 import { notices } from "../db/schema.js";
-import { storable } from "../db/text.js";
 import type { Transaction } from "../db/transaction.js";
 
 export type Notice = typeof notices.$inferSelect;

@@ -1,7 +1,6 @@
 import { arrayOverlaps, inArray, or, sql } from "drizzle-orm";
 import { people } from "../db/schema.js";
-import { prepared } from "../db/statements.js";
-import type { Db, Transaction } from "../db/transaction.js";
+import { type Db, prepared, type Transaction } from "../db/transaction.js";
 
 export type Person = typeof people.$inferSelect;
 export type Profile = Pick<Person, "id" | "name" | "email" | "timeZone" | "standing" | "userGroups">;
@@ -9,7 +8,7 @@ export type Profile = Pick<Person, "id" | "name" | "email" | "timeZone" | "stand
 /** How old a look at someone may be when what they do approves no call, such as starting a run. */
 export const RECENT_MS = 5 * 60_000;
 
-const withIds = prepared((db) =>
+const withIds = prepared("people-with-ids", (db) =>
   db
     .select()
     .from(people)

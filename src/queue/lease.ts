@@ -5,38 +5,12 @@ import type { DueWork, Transaction } from "../db/transaction.js";
 
 const NOW = "date_trunc('milliseconds', clock_timestamp())";
 
-const TAKEN = "version, attempts, extract(epoch from clock_timestamp() - due_at)::float8 as lag";
+const TAKE = `
+  update work set lease = $3, attempts = attempts + 1, sweep_at = ${NOW} + $4::float8 * interval '1 ms'
+  where kind = $1 and subject = $2 and lease is null and due_at <= clock_timestamp()
+  returning version, attempts, extract(epoch from clock_timestamp() - due_at)::float8 as lag`;
 
-const TAKE = {
-  alone: `
-    update work set lease = $3, attempts = attempts + 1, sweep_at = ${NOW} + $4::float8 * interval '1 ms'
-    where kind = $1 and subject = $2 and lease is null and due_at <= clock_timestamp()
-    returning ${TAKEN}`,
-  // Of two jobs for the same work, the update takes one.
-  together: `
-    update work set lease = token, attempts = attempts + 1, sweep_at = ${NOW} + ms * interval '1 ms'
-    from (
-      select asked.* from unnest($1::text[], $2::text[], $3::uuid[], $4::float8[])
-        with ordinality as asked (kind, subject, token, ms, place)
-      join work using (kind, subject) where lease is null and due_at <= clock_timestamp()
-      for update of work skip locked
-    ) as free
-    where work.kind = free.kind and work.subject = free.subject
-    returning place, ${TAKEN}`,
-};
-
-const FINISH = {
-  alone: "delete from work where kind = $1 and subject = $2 and lease = $3 and version = $4 returning version",
-  together: `
-    delete from work using (
-      select asked.* from unnest($1::text[], $2::text[], $3::uuid[], $4::int[])
-        with ordinality as asked (kind, subject, lease, version, place)
-      join work using (kind, subject, lease, version)
-      for update of work skip locked
-    ) as done
-    where work.kind = done.kind and work.subject = done.subject
-    returning place`,
-};
+const FINISH = "delete from work where kind = $1 and subject = $2 and lease = $3 and version = $4";
 
 const RELEASE = `
   update work set lease = null, attempts = $6,
@@ -88,7 +62,12 @@ export class Lease {
   static async take(database: Database, key: WorkKey): Promise<Lease | null> {
     const token = randomUUID();
     const values = [key.kind, key.subject, token, database.leaseMs];
-    const taken = await database.changeRow<{ version: number; attempts: number; lag: number }>(TAKE, values);
+    const { rows } = await database.pool.query<Pick<Lease, "version" | "attempts" | "lag">>({
+      name: "take-lease",
+      text: TAKE,
+      values,
+    });
+    const [taken] = rows;
     return taken ? new Lease(database, key, token, taken.version, taken.attempts, taken.lag) : null;
   }
 
@@ -115,7 +94,7 @@ export class Lease {
 
   /** Throws unless the lease stands, and then keeps it until the transaction ends. Counts as progress. */
   async confirm(tx: Transaction): Promise<void> {
-    const { rowCount } = await tx.client.query({
+    const { rowCount } = await tx.db.$client.query({
       name: "confirm-lease",
       text: "update work set attempts = 1 where kind = $1 and subject = $2 and lease = $3",
       values: [this.key.kind, this.key.subject, this.token],
@@ -127,7 +106,9 @@ export class Lease {
   /** Removes the work, unless it was scheduled again meanwhile. */
   async finish(): Promise<void> {
     const { database, key, token, version } = this;
-    if (!(await database.changeRow(FINISH, [key.kind, key.subject, token, version]))) await this.release(0, 0);
+    const values = [key.kind, key.subject, token, version];
+    const { rowCount } = await database.pool.query({ name: "finish-lease", text: FINISH, values });
+    if (rowCount === 0) await this.release(0, 0);
   }
 
   async release(afterMs: number, attempts: number): Promise<void> {

@@ -3,8 +3,8 @@ import { closeScope } from "../actions/scope.js";
 import type { Services } from "../actions/services.js";
 import { isAdmin } from "../actions/signers.js";
 import { refuse, type Refused } from "../actions/vote.js";
+import { cut } from "../base/text.js";
 import { questions, runs, steps } from "../db/schema.js";
-import { cut } from "../db/text.js";
 import { readPerson } from "../people/people.js";
 import { changeRun, type RunCommand, runCommand } from "./run.js";
 

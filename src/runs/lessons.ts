@@ -1,7 +1,7 @@
 import { and, desc, eq, ne, sql } from "drizzle-orm";
+import { cut } from "../base/text.js";
 import type { Database } from "../db/database.js";
 import { questions, runs } from "../db/schema.js";
-import { cut } from "../db/text.js";
 import type { Db } from "../db/transaction.js";
 import type { Question, Run } from "./run.js";
 import { isDirect } from "./start.js";

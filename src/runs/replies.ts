@@ -2,7 +2,7 @@ import { argsOf } from "../actions/action.js";
 import { editAction } from "../actions/edit.js";
 import type { Services } from "../actions/services.js";
 import { castVotes, type Refused, withdraw } from "../actions/vote.js";
-import { cut } from "../db/text.js";
+import { cut } from "../base/text.js";
 import type { ArgumentProblem, ToolFile } from "../tools/tool.js";
 import { cancelRun } from "./end.js";
 import { approvePlan, requestChanges } from "./gate.js";

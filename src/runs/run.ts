@@ -4,8 +4,7 @@ import type { Services } from "../actions/services.js";
 import type { Configuration } from "../config/settings.js";
 import { only } from "../db/database.js";
 import { type plans, type questions, runs, type steps, type turns } from "../db/schema.js";
-import { prepared, update } from "../db/statements.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 
 export type Run = typeof runs.$inferSelect;
 export type Plan = typeof plans.$inferSelect;
@@ -23,7 +22,7 @@ export interface RunCommand extends Command {
   run: Run;
 }
 
-const runById = prepared((db) =>
+const runById = prepared("run-run-by-id", (db) =>
   db
     .select()
     .from(runs)
@@ -51,6 +50,11 @@ export function runCommand<T>(
 
 export function changeRun({ tx, run, now, changed }: RunCommand, changes: Partial<Run>): void {
   Object.assign(run, changes);
-  tx.write(update(runs, run.id, { ...changes, changedAt: now }));
+  tx.write(
+    tx.db
+      .update(runs)
+      .set({ ...changes, changedAt: now })
+      .where(eq(runs.id, run.id)),
+  );
   changed();
 }

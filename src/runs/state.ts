@@ -1,10 +1,9 @@
 import { eq, sql } from "drizzle-orm";
-import { type Action, type Scope } from "../actions/action.js";
+import type { Action, Scope } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
 import { actionsOf } from "../actions/store.js";
 import { plans, questions, runs, scopes, steps, turns } from "../db/schema.js";
-import { prepared } from "../db/statements.js";
-import type { Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Plan, Question, Run, Step, StoredTurn } from "./run.js";
 
@@ -19,17 +18,21 @@ export interface RunState {
 }
 
 const ID = sql.placeholder("id");
-const readRun = prepared((db) =>
+const readRun = prepared("state-read-run", (db) =>
   db.select({ run: runs, scope: scopes }).from(runs).innerJoin(scopes, eq(scopes.id, runs.id)).where(eq(runs.id, ID)),
 );
-const readPlans = prepared((db) => db.select().from(plans).where(eq(plans.runId, ID)).orderBy(plans.version));
-const readSteps = prepared((db) =>
+const readPlans = prepared("state-read-plans", (db) =>
+  db.select().from(plans).where(eq(plans.runId, ID)).orderBy(plans.version),
+);
+const readSteps = prepared("state-read-steps", (db) =>
   db.select().from(steps).where(eq(steps.runId, ID)).orderBy(steps.version, steps.position),
 );
-const readQuestions = prepared((db) =>
+const readQuestions = prepared("state-read-questions", (db) =>
   db.select().from(questions).where(eq(questions.runId, ID)).orderBy(questions.createdAt),
 );
-const readTurns = prepared((db) => db.select().from(turns).where(eq(turns.stepId, ID)).orderBy(turns.number));
+const readTurns = prepared("state-read-turns", (db) =>
+  db.select().from(turns).where(eq(turns.stepId, ID)).orderBy(turns.number),
+);
 
 export function stepsOf(db: Db, runId: string): Promise<Step[]> {
   return readSteps(db, { id: runId });

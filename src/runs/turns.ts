@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { eq } from "drizzle-orm";
 import { attach } from "../actions/attachments.js";
 import { SKIPPED } from "../actions/claim.js";
 import { type Proposal, propose } from "../actions/propose.js";
 import { mayUse } from "../actions/signers.js";
+import { cut } from "../base/text.js";
 import { steps, type TurnCall, turns } from "../db/schema.js";
-import { insertion, update } from "../db/statements.js";
-import { cut } from "../db/text.js";
 import type { Profile } from "../people/people.js";
 import type { Policy } from "../policy/policy.js";
 import type { Lease } from "../queue/lease.js";
@@ -70,7 +70,7 @@ function withSkips(calls: Call[]): Call[] {
 
 async function endStep(held: RunCommand, step: Step, ending: Ending): Promise<void> {
   const { status, summary, screen } = ending;
-  held.tx.write(update(steps, step.id, { status, summary, endedAt: held.now }));
+  held.tx.write(held.tx.db.update(steps).set({ status, summary, endedAt: held.now }).where(eq(steps.id, step.id)));
   await attach(held, step.id, "after", screen);
   const others = ending.concernIfMore ? await stepsOf(held.tx.db, step.runId) : [];
   const concern = ending.concern ?? (others.some((other) => other.status === "waiting") ? ending.concernIfMore : null);
@@ -119,7 +119,7 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
         held.record({ kind: "call.refused", data: { tool: cut(call.name, 80), reason: cut(call.refusal, 300) } });
       }
     }
-    tx.write(insertion(turns, { id, stepId: step.id, number: taken.number, raw: taken.raw, calls: stored }));
+    tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number: taken.number, raw: taken.raw, calls: stored }));
     return proposed.length === 0 || proposed.some(({ status }) => status !== "pending");
   });
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { currentPolicy } from "../actions/policies.js";
+import { cut, storable } from "../base/text.js";
 import type { Database } from "../db/database.js";
 import type { Standing } from "../db/schema.js";
-import { cut, storable } from "../db/text.js";
 import { findPeople, type Profile, readPeople, savePeople } from "../people/people.js";
 import { membersOf } from "../policy/groups.js";
 import { type Budget, spend } from "../queue/budget.js";

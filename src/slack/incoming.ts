@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { cut, storable } from "../base/text.js";
 import type { SharedFile } from "../db/schema.js";
-import { cut, storable } from "../db/text.js";
 
 export const slackFiles = z
   .array(

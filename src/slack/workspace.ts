@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { cut, decode, storable } from "../base/text.js";
 import { causeOf } from "../db/errors.js";
 import type { SharedFile } from "../db/schema.js";
-import { cut, storable } from "../db/text.js";
 import { readPeople } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
 import { decodeText, slackFiles } from "./incoming.js";
@@ -82,7 +82,7 @@ export async function download({ api }: Slack, { name, mediaType, size, url }: S
     if (!response.ok) return text(`(Not read: Slack answered ${response.status}.)`);
     const bytes = Buffer.from(await response.arrayBuffer());
     if (isImage) return { name, mediaType, bytes };
-    const whole = storable(bytes.toString());
+    const whole = storable(decode(bytes));
     return text(
       whole.length > TEXT_CHARACTERS ? `${cut(whole, TEXT_CHARACTERS)}\n[Cut from ${whole.length} characters.]` : whole,
     );

@@ -1,14 +1,10 @@
-import { createHash } from "node:crypto";
-import canonicalize from "canonicalize";
+import { sha256 } from "../base/text.js";
 import type { Hide } from "./secrets.js";
 import type { Json, JsonObject, ToolSpec } from "./tool.js";
+import canonicalize from "canonicalize";
 
 export const LEGAL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 const CREDENTIAL = /key|token|secret|pass|auth|cookie|credential/i;
-
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
-}
 
 /** `behind` is what the spec does not show: where the call goes, and the schema as its owner wrote it. */
 export function withDefinition(spec: Omit<ToolSpec, "definition">, behind: Json): ToolSpec {

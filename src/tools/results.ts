@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { storable } from "../base/text.js";
 import type { Hide } from "./secrets.js";
 import type { ToolFile, ToolResult } from "./tool.js";
 
@@ -8,10 +9,6 @@ export const MOST_FILE_BYTES = 10 * MB;
 const MOST_IMAGES = 5;
 const MOST_IMAGE_BYTES = 5 * MB;
 const CUT = "\n[Cut: the result was over the limit of 1 MB.]";
-
-export function storable(text: string): string {
-  return text.replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
-}
 
 /** Going through a buffer also frees the long original, which a slice would keep alive. */
 export function cutText(text: string, mostBytes: number, mark = "…"): string {

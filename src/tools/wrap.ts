@@ -1,9 +1,10 @@
+import { storable } from "../base/text.js";
+import { within } from "../base/time.js";
 import { argumentProblem } from "./arguments.js";
 import { messageOf } from "./errors.js";
-import { cleanImage, cleanResult, cutText, storable } from "./results.js";
+import { cleanImage, cleanResult, cutText } from "./results.js";
 import type { Hide } from "./secrets.js";
 import { type JsonObject, type Prepared, refusal, type Tool, type ToolContext, type ToolResult } from "./tool.js";
-import { unlessAborted } from "./waiting.js";
 
 const MOST_PROBLEMS = 20;
 const PROSE = new Set(["description", "title", "default"]);
@@ -32,7 +33,7 @@ function cleanPrepared(prepared: Prepared, hide: Hide): Prepared {
 async function prepare(tool: Tool, args: unknown, context: ToolContext, hide: Hide): Promise<Prepared> {
   const before = argumentProblem(args);
   if (before) return { ok: false, problems: [before] };
-  const prepared = await unlessAborted(tool.prepare(structuredClone(args), context), context.signal);
+  const prepared = await within(context.signal, tool.prepare(structuredClone(args), context));
   if (!prepared) return refusal("Checking the arguments took too long.");
   if (!prepared.ok) return prepared;
 

@@ -1,10 +1,24 @@
 // Arbitrary words, payloads and boards, with the worst that escaping can do, up to the limits.
 import fc from "fast-check";
 import { freeze } from "../../src/actions/action.js";
-import { cut } from "../../src/db/text.js";
+import { cut } from "../../src/base/text.js";
 import type { Json, JsonObject } from "../../src/tools/tool.js";
-import { action, ADA, board, BUNDLE, HIGH, INES, MEDIUM, NOW, OMAR, peopleNamed, plan, question } from "./board.js";
-import { stepsOf, WEN } from "./board.js";
+import {
+  action,
+  ADA,
+  board,
+  BUNDLE,
+  HIGH,
+  INES,
+  MEDIUM,
+  NOW,
+  OMAR,
+  peopleNamed,
+  plan,
+  question,
+  stepsOf,
+  WEN,
+} from "./board.js";
 
 export const runs = (quick: number) => ({ seed: 6, numRuns: process.env.TEST_FULL === "1" ? quick * 10 : quick });
 

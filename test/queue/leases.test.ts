@@ -42,7 +42,7 @@ test("a row that a command has locked holds up only its own job, which still tak
   const { database, take } = await withWork("locked", "free");
   let locked!: Promise<Lease | null>;
   await database.transact("slow", async (tx) => {
-    await tx.client.query("select from work where subject = 'locked' for update");
+    await tx.db.$client.query("select from work where subject = 'locked' for update");
     locked = take("locked");
     expect(await take("free")).not.toBeNull();
   });

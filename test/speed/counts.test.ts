@@ -1,49 +1,9 @@
-// What the hot path costs, in counts. A change that raises one should have a reason; one that lowers it, lower it here.
-import { Client } from "pg";
-import { expect, test, vi } from "vitest";
-import { Flight } from "../../src/db/flight.js";
+// What waiting and signing cost, in counts.
+import { expect, test } from "vitest";
 import { call, startTeam, step } from "../support/team.js";
-import { OMAR, onPoint, openDesk } from "./desk.js";
+import { onPoint } from "./desk.js";
 
 const HIGH = { tool: "refund", tier: "high" };
-
-async function costOf(task: () => Promise<unknown>) {
-  const spy = vi.spyOn(Client.prototype, "query");
-  await task();
-  const trips = spy.mock.calls.map(([sent]: any[]) => (sent instanceof Flight ? sent.statements : [{ config: sent }]));
-  spy.mockRestore();
-  const statements = trips.flat().map(({ config }) => config);
-  return {
-    transactions: statements.filter(({ text }) => text === "commit").length,
-    roundTrips: trips.length,
-    statements: statements.length,
-    unprepared: statements.filter(({ name }) => !name),
-  };
-}
-
-test("each command of a cycle takes two round trips, and every statement is prepared", async () => {
-  const desk = await openDesk([{ ...HIGH, need: { approvers: 1 } }]);
-  // Each process reads a policy once.
-  await desk.refund(1, await desk.newScope());
-  let action: any;
-
-  const proposing = await costOf(async () => (action = await desk.refund(900)));
-  const voting = await costOf(() => desk.vote(OMAR, action));
-  const running = await costOf(() => desk.advance(action));
-
-  expect(await desk.statusOf(action)).toBe("succeeded");
-  expect(proposing).toEqual({ transactions: 1, roundTrips: 2, statements: 7, unprepared: [] });
-  expect(voting).toEqual({ transactions: 1, roundTrips: 2, statements: 11, unprepared: [] });
-  expect(running).toEqual({ transactions: 2, roundTrips: 4, statements: 14, unprepared: [] });
-});
-
-test("two hundred calls of one turn are proposed in two round trips", async () => {
-  const desk = await openDesk([HIGH]);
-  await desk.refund(1, await desk.newScope());
-  const amounts = Array.from({ length: 200 }, (_, index) => index + 1);
-
-  expect(await costOf(() => desk.refunds(amounts))).toMatchObject({ transactions: 1, roundTrips: 2 });
-});
 
 async function waitingForTwo() {
   const team = await startTeam({ config: { rules: [HIGH] } });

@@ -1,7 +1,6 @@
 // Statements are sent without waiting for each other. None of that may cost a guarantee.
 import { expect, onTestFinished, test, vi } from "vitest";
 import { setPaused } from "../../src/actions/pause.js";
-import { named } from "../../src/db/statements.js";
 import { Jobs, laneOf } from "../../src/queue/jobs.js";
 import { has } from "../support/programs.js";
 import { startRedis } from "../support/redis.js";
@@ -20,8 +19,8 @@ test.each([
   const { database, sql } = await openDesk();
   const pause = (last: unknown[]) =>
     database.transact("test", (tx) => {
-      tx.write(named("update controls set paused = true", []));
-      tx.write(named("select $1::int", last));
+      tx.write({ text: "update controls set paused = true" });
+      tx.write({ text: "select $1::int", values: last });
       tx.schedule({ kind: "resume", subject: "all" });
     });
   const state = () => sql("select paused, (select count(*)::int from work) as work from controls");
@@ -37,7 +36,7 @@ test.each([
 test("a read after a failed write reports the write's error", async () => {
   const { database } = await openDesk();
   const failing = database.transact("test", async (tx) => {
-    tx.write(named("select 1 / 0", []));
+    tx.write({ text: "select 1 / 0" });
     await tx.lock("anything");
   });
   await expect(failing).rejects.toThrow("division by zero");
@@ -45,46 +44,15 @@ test("a read after a failed write reports the write's error", async () => {
 
 test("a body that swallows an error is not reported as committed", async () => {
   const { database } = await openDesk();
-  const swallowing = database.transact("test", (tx) => tx.client.query("select 1 / 0").catch(() => "fine"));
+  const swallowing = database.transact("test", (tx) => tx.db.$client.query("select 1 / 0").catch(() => "fine"));
   await expect(swallowing).rejects.toThrow("rolled back");
-});
-
-test("statements of one round trip each get their own rows, the first time and after", async () => {
-  const { database } = await openDesk();
-  const values = ['it\'s \\ "x"', Buffer.from([0, 255]), new Date(0), ["a,b", null], { a: [1] }, null];
-  const echo = named("select $1::text a, $2::bytea b, $3::timestamptz c, $4::text[] d, $5::jsonb e, $6::int f", values);
-  const upTo = (last: number) => named("select generate_series(1, $1::int) as n", [last]);
-  const statements = [
-    upTo(2),
-    echo,
-    upTo(0),
-    { text: "update controls set paused = true" },
-    upTo(1),
-    { text: "select 7 as m" },
-  ];
-
-  for (const _time of ["first", "again"]) {
-    const results = await database.transact("test", (tx) => Promise.all(statements.map((it) => tx.client.query(it))));
-    expect(results.map(({ rows }) => rows.map(Object.values))).toEqual([[[1], [2]], [values], [], [], [[1]], [[7]]]);
-    expect(results.map(({ rowCount }) => rowCount)).toEqual([2, 1, 0, 1, 1, 1]);
-  }
-});
-
-test("one statement serves both inside and outside a transaction on the same connection", async () => {
-  const { database } = await openDesk();
-  const statement = named("select 42 as answer", []);
-  const inside = () => database.transact("test", (tx) => tx.client.query(statement));
-  const outside = () => database.pool.query(statement);
-
-  for (const ask of [inside, outside, inside, outside]) expect((await ask()).rows).toEqual([{ answer: 42 }]);
-  expect(database.pool.totalCount).toBe(1);
 });
 
 test("a connection that breaks in mid-flight fails its command, and the next one works", async () => {
   const { database, sql } = await openDesk();
   const breaking = database.transact("test", (tx) => {
-    tx.write(named("update controls set paused = true", []));
-    tx.write(named("select pg_terminate_backend(pg_backend_pid()), pg_sleep(10)", []));
+    tx.write({ text: "update controls set paused = true" });
+    tx.write({ text: "select pg_terminate_backend(pg_backend_pid()), pg_sleep(10)" });
   });
   await expect(breaking).rejects.toThrow("terminating connection");
   await database.schedule({ kind: "resume", subject: "all" });
@@ -95,7 +63,7 @@ test("a connection that breaks in mid-flight fails its command, and the next one
 async function behindTheLock<T>(desk: Desk, tasks: (() => Promise<T>)[], meanwhile?: () => Promise<unknown>) {
   const blocked = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
   const started = await desk.database.transact("block", async (tx) => {
-    await tx.client.query("select from scopes for no key update");
+    await tx.db.$client.query("select from scopes for no key update");
     const running = tasks.map((task) => task());
     await vi.waitUntil(async () => (await desk.sql(blocked)).length === tasks.length, { timeout: 8000 });
     await meanwhile?.();

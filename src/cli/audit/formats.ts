@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { ActionHistory, RecordedVote } from "../../audit/history.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import { describeNeed } from "../../policy/need.js";
 import { aligned, clock, counted, visible, widthsOf } from "../print.js";
 

@@ -1,5 +1,5 @@
 import { argsOf } from "../../actions/action.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import { withDatabase } from "../database.js";
 import { clock, counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration, readStorage } from "../settings.js";

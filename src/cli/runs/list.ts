@@ -1,6 +1,6 @@
 import { and, desc, eq, isNull, or, sql } from "drizzle-orm";
+import { cut } from "../../base/text.js";
 import { people, runs } from "../../db/schema.js";
-import { cut } from "../../db/text.js";
 import type { Db } from "../../db/transaction.js";
 import { isPaused, readRunState } from "../../runs/state.js";
 import { withDatabase } from "../database.js";

@@ -1,5 +1,5 @@
 import { type Action, approversOf, argsOf } from "../../actions/action.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import { type Person, readPeople } from "../../people/people.js";
 import { isPaused, readRunState, type RunState } from "../../runs/state.js";
 import { withDatabase } from "../database.js";

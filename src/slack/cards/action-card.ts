@@ -1,6 +1,6 @@
 import type { KnownBlock } from "@slack/types";
 import { type Action, escalationOf } from "../../actions/action.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import {
   bold,
   button,

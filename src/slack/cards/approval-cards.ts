@@ -1,10 +1,11 @@
 import { type Action, approversOf, needsPeople, quorumOf } from "../../actions/action.js";
+import { groupBy } from "../../base/lists.js";
 import { describeNeed } from "../../policy/need.js";
 import { REQUESTER } from "../../policy/policy.js";
 import { isEligible } from "../../policy/seats.js";
 import { cardKey } from "../../runs/requests.js";
 import { actionCard, callInBrief, type Place, unknownCard } from "./action-card.js";
-import { bold, button, buttons, code, groupBy, type Line, line, link, notification, paragraph } from "./blocks.js";
+import { bold, button, buttons, code, type Line, line, link, notification, paragraph } from "./blocks.js";
 import { bundleCard, describeCalls, scoreOf, type Together, waitingOf } from "./bundle-card.js";
 import { type Board, type Card, type Content, nameOf, namesOf } from "./card.js";
 import { summaryOf } from "./evidence.js";

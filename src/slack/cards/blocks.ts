@@ -7,7 +7,7 @@ import type {
   RichTextElement,
   RichTextText,
 } from "@slack/types";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 
 // Words from people, tools and the model go only into rich text and plain text, where Slack reads no markup.
 
@@ -95,22 +95,6 @@ export function asOne(blocks: RichTextBlock[]): RichTextBlock {
   return { type: "rich_text", elements: blocks.flatMap(({ elements }) => elements) };
 }
 
-export function inGroupsOf<T>(size: number, items: T[]): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
-}
-
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
-  const groups = new Map<Key, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Splits at line ends where it can, and never inside a character. */
 export function pieces(content: string, most = PIECE): string[] {
   const found: string[] = [];
@@ -183,8 +167,4 @@ export function someLines(lines: Line[], most: number): Line[] {
   let room = most;
   const over = lines.findIndex((parts) => (room -= JSON.stringify(parts.map(inline)).length) < 0);
   return over < 0 ? lines : [...lines.slice(0, over), [italic(`and ${lines.length - over} more`)]];
-}
-
-export function count(number: number, noun: string): string {
-  return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -1,14 +1,14 @@
 import type { KnownBlock } from "@slack/types";
 import { type Action, escalationOf } from "../../actions/action.js";
+import { groupBy } from "../../base/lists.js";
+import { plural } from "../../base/text.js";
 import { background, type Place } from "./action-card.js";
 import {
   bold,
   button,
   buttons,
   code,
-  count,
   fitsMessage,
-  groupBy,
   type Line,
   line,
   markup,
@@ -54,7 +54,7 @@ export function entryOf(board: Board, action: Action, isMixed: boolean): string 
 
 /** How many calls there are, and what they come to. */
 export function totalLine(actions: Action[]): Line {
-  return [bold([count(actions.length, "call"), ...sumsOf(actions)].join(" · "))];
+  return [bold([plural(actions.length, "call"), ...sumsOf(actions)].join(" · "))];
 }
 
 export function isMixed(actions: Action[]): boolean {
@@ -125,7 +125,7 @@ function closedCard(board: Board, actions: Together, place: Place): KnownBlock[]
       ...background(board, actions[0], place).slice(0, place === "thread" ? 0 : 1),
     ),
     ...preformatted(
-      [...rows, ...(actions.length > rows.length ? [`and ${count(actions.length - rows.length, "other")}`] : [])].join(
+      [...rows, ...(actions.length > rows.length ? [`and ${plural(actions.length - rows.length, "other")}`] : [])].join(
         "\n",
       ),
     ),

@@ -1,13 +1,13 @@
 import type { KnownBlock } from "@slack/types";
 import { type Action, approversOf } from "../../actions/action.js";
+import { groupBy } from "../../base/lists.js";
+import { plural } from "../../base/text.js";
 import { currentActions } from "../../runs/state.js";
 import {
   bold,
   button,
   buttons,
   code,
-  count,
-  groupBy,
   type Line,
   line,
   notification,
@@ -75,7 +75,7 @@ function headline({ run }: Board, actions: Action[]): [icon: string, words: stri
     return ["⏹️", `${line(run.ending ?? "Task cancelled by user.", 200)} ${changesMade(actions)}`];
   if (run.status === "failed") return ["❌", "I could not finish this task."];
   const troubled = actions.filter((action) => action.status !== "succeeded").length;
-  return troubled > 0 ? ["⚠️", `Finished, but ${count(troubled, "call")} did not succeed`] : ["✅", "Finished"];
+  return troubled > 0 ? ["⚠️", `Finished, but ${plural(troubled, "call")} did not succeed`] : ["✅", "Finished"];
 }
 
 /** How a run ended. What ran comes from the action records, never from the model. A long answer takes more messages. */
@@ -100,7 +100,7 @@ export function closingCards(board: Board): Content[] {
       : []),
     ...(run.status === "failed" && !board.isRetried ? [buttons(button("Try again", "retry", run.id, "primary"))] : []),
     small(
-      [...byAdmin, ...(actions.length > 0 ? [count(actions.length, "call")] : []), count(run.tokens, "token")].join(
+      [...byAdmin, ...(actions.length > 0 ? [plural(actions.length, "call")] : []), plural(run.tokens, "token")].join(
         " · ",
       ),
     ),

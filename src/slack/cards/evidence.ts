@@ -1,7 +1,7 @@
 import type { KnownBlock } from "@slack/types";
 import { z } from "zod";
 import { type Action, argsOf } from "../../actions/action.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import { bold, type Line, line, paragraph, quote, someLines } from "./blocks.js";
 import { type Board, nameOf } from "./card.js";
 import { briefOf, changesOf } from "./payload.js";

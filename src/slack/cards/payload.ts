@@ -1,5 +1,5 @@
 import { type Action, argsOf } from "../../actions/action.js";
-import { cut } from "../../db/text.js";
+import { cut } from "../../base/text.js";
 import type { Json } from "../../tools/tool.js";
 import { codePoint } from "./blocks.js";
 

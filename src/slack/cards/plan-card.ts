@@ -1,4 +1,6 @@
 import type { Checkboxes, KnownBlock, PlainTextOption, RichTextBlock } from "@slack/types";
+import { inGroupsOf } from "../../base/lists.js";
+import { plural } from "../../base/text.js";
 import type { PlannedStep } from "../../db/schema.js";
 import { describeNeed, groupSeats } from "../../policy/need.js";
 import { reach } from "../../policy/reach.js";
@@ -10,9 +12,7 @@ import {
   button,
   buttons,
   code,
-  count,
   fitsMessage,
-  inGroupsOf,
   italic,
   type Line,
   line,
@@ -166,7 +166,7 @@ export function planCard(board: Board, plan: Plan): Content {
   const full = [opening, ...head, ...steps, ...tail, ...controls(board, plan, true)];
   const whole = fitsMessage(full);
   const tooLong = paragraph([
-    `With its ${count(plan.steps.length, "step")} it is too long for a card. Choose `,
+    `With its ${plural(plan.steps.length, "step")} it is too long for a card. Choose `,
     bold("View plan"),
     " to read and approve it.",
   ]);

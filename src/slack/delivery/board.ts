@@ -2,8 +2,7 @@ import { and, eq, inArray, sql } from "drizzle-orm";
 import { readControls } from "../../actions/policies.js";
 import { activeMembers } from "../../actions/signers.js";
 import { attachments, cards, runs } from "../../db/schema.js";
-import { prepared } from "../../db/statements.js";
-import type { Db } from "../../db/transaction.js";
+import { type Db, prepared } from "../../db/transaction.js";
 import { readPeople } from "../../people/people.js";
 import { groupSeats } from "../../policy/need.js";
 import type { Policy } from "../../policy/policy.js";
@@ -14,7 +13,7 @@ import { permalink } from "../api.js";
 import type { Board, Sent } from "../cards/card.js";
 import type { Slack } from "../slack.js";
 
-const cardsOf = prepared((db) =>
+const cardsOf = prepared("board-cards-of", (db) =>
   db
     .select()
     .from(cards)

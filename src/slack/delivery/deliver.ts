@@ -1,7 +1,7 @@
 import { currentPolicy } from "../../actions/policies.js";
 import { tellAdmins } from "../../actions/signers.js";
+import { sha256 } from "../../base/text.js";
 import { insist } from "../../db/insist.js";
-import { sha256 } from "../../db/text.js";
 import { spend, untilNextAsk } from "../../queue/budget.js";
 import { type Lease, LeaseLost } from "../../queue/lease.js";
 import { codeOf, isFinal, RateLimited } from "../api.js";

@@ -1,8 +1,8 @@
 // Slack takes neither an idempotency key nor a version, so a send can land after the one that replaced it. A late post
 // leaves a copy, or stray, and a late update leaves old content. Strays and doubts are rows beside the cards.
 import { randomUUID } from "node:crypto";
+import { groupBy } from "../../base/lists.js";
 import { insist } from "../../db/insist.js";
-import { groupBy } from "../cards/blocks.js";
 import type { Sent } from "../cards/card.js";
 import type { Slack } from "../slack.js";
 import { findPosts, type Posted } from "./send.js";

@@ -2,13 +2,13 @@ import { eq } from "drizzle-orm";
 import { actionsWaitingOn } from "../../actions/inbox.js";
 import { currentPolicy } from "../../actions/policies.js";
 import { signerOf } from "../../actions/signers.js";
+import { plural } from "../../base/text.js";
 import { people } from "../../db/schema.js";
 import { queueNotice } from "../../notices/queue.js";
 import { tell } from "../../people/notes.js";
 import { readPeople, readPerson } from "../../people/people.js";
 import type { Again } from "../../queue/workers.js";
 import { signingKey } from "../cards/approval-cards.js";
-import { count } from "../cards/blocks.js";
 import { nameOf } from "../cards/card.js";
 import type { Slack } from "../slack.js";
 import { readBoard } from "./board.js";
@@ -39,7 +39,7 @@ export async function remind(slack: Slack, id: string): Promise<Again> {
       waiting.map(({ requester }) => requester),
     ),
   };
-  const total = `${count(waiting.length, "request")}${waiting.length === COUNTED ? " or more" : ""}`;
+  const total = `${plural(waiting.length, "request")}${waiting.length === COUNTED ? " or more" : ""}`;
   const summary = `Reminder: ${total} ${waiting.length === 1 ? "is" : "are"} waiting for your approval.`;
   const list = waiting
     .slice(0, LISTED)

@@ -3,7 +3,7 @@ import type { Action, Scope } from "../../actions/action.js";
 import { command } from "../../actions/command.js";
 import { readAction } from "../../actions/store.js";
 import { refuse, type Refused } from "../../actions/vote.js";
-import { storable } from "../../db/text.js";
+import { storable } from "../../base/text.js";
 import type { SeenPlan } from "../../runs/gate.js";
 import { type AnyRefusal, EXPLANATIONS } from "../../runs/refusals.js";
 import { cardKey } from "../../runs/requests.js";

@@ -1,19 +1,8 @@
 import type { KnownBlock, ModalView, PlainTextOption } from "@slack/types";
 import type { Action } from "../../actions/action.js";
+import { inGroupsOf } from "../../base/lists.js";
 import { background, waitingBlocks } from "../cards/action-card.js";
-import {
-  bold,
-  button,
-  buttons,
-  code,
-  fitsView,
-  inGroupsOf,
-  line,
-  paragraph,
-  plain,
-  preformatted,
-  small,
-} from "../cards/blocks.js";
+import { bold, button, buttons, code, fitsView, line, paragraph, plain, preformatted, small } from "../cards/blocks.js";
 import { describeCalls, entryOf, isMixed, placeOf, totalLine } from "../cards/bundle-card.js";
 import type { Board } from "../cards/card.js";
 import { briefOf, payloadOf } from "../cards/payload.js";

@@ -1,7 +1,8 @@
 import type { KnownBlock, ModalView } from "@slack/types";
 import { type Action, escalationOf } from "../../actions/action.js";
+import { plural } from "../../base/text.js";
 import { MOST_REVISIONS, type Plan, type Question, type Run } from "../../runs/run.js";
-import { bold, code, count, fitsView, line, paragraph, small, words } from "../cards/blocks.js";
+import { bold, code, fitsView, line, paragraph, small, words } from "../cards/blocks.js";
 import { describeCalls } from "../cards/bundle-card.js";
 import type { Board } from "../cards/card.js";
 import { summaryOf } from "../cards/evidence.js";
@@ -15,7 +16,7 @@ export function feedbackModal({ id: runId, version, feedback }: Run): ModalView 
       "What changes would you like to see in the plan?",
       "For example: check the order's history before refunding it",
     ),
-    small(`${count(MOST_REVISIONS - feedback.length, "revision")} left.`),
+    small(`${plural(MOST_REVISIONS - feedback.length, "revision")} left.`),
   ];
   return modal("Request Changes", blocks, {
     form: "feedback",

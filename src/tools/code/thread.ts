@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { Worker, type WorkerOptions } from "node:worker_threads";
+import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import { withFiles } from "../modules/define.js";
 import { MOST_FILE_BYTES, MOST_FILES } from "../results.js";
 import type { ToolResult } from "../tool.js";
-import { unlessAborted, within } from "../waiting.js";
 import type { Ending, Job } from "./worker.js";
 
 /** Leaves room in a 1 MB result for an error and the names of files. */
@@ -47,7 +47,7 @@ export async function runScript(script: Script, signal: AbortSignal): Promise<To
     worker.on("exit", () => resolve({ error: "Its thread ended without a result." }));
   });
   // A little before the caller's deadline, so that the model hears why, and what was printed.
-  const ending = await within(timeoutMs - Math.min(250, timeoutMs / 10), unlessAborted(ended, signal));
+  const ending = await within(timeoutMs - Math.min(250, timeoutMs / 10), within(signal, ended));
   await worker.terminate();
 
   const lines = [Buffer.from(printed, 0, counters[0]).toString().trimEnd()];

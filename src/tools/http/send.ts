@@ -1,3 +1,4 @@
+import { decode } from "../../base/text.js";
 import { messageOf, neverLeft } from "../errors.js";
 import { describeBinary, imageType, looksBinary, MB } from "../results.js";
 import type { HttpToolSettings } from "../settings.js";
@@ -8,14 +9,6 @@ import type { Request } from "./request.js";
 const MOST_BYTES = 5 * MB;
 const MOST_REDIRECTS = 5;
 const BINARY = /^(audio|video|font)\/|^image\/(?!svg)|^application\/(pdf|zip|gzip)/;
-
-function decode(bytes: Buffer, contentType: string): string {
-  try {
-    return new TextDecoder(/charset="?([\w-]+)/i.exec(contentType)?.[1]).decode(bytes);
-  } catch {
-    return bytes.toString();
-  }
-}
 
 /** The status has told the outcome already, so a body that breaks off only gets a note. */
 async function readBody(response: Response): Promise<Omit<ToolResult, "outcome">> {
@@ -35,7 +28,7 @@ async function readBody(response: Response): Promise<Omit<ToolResult, "outcome">
   const mediaType = imageType(bytes);
   if (mediaType && !note) return { text: "[Image 1]", images: [{ name: "image-1", mediaType, bytes }] };
   const type = response.headers.get("content-type") ?? "unknown type";
-  const text = decode(bytes, type);
+  const text = decode(bytes, /charset="?([\w-]+)/i.exec(type)?.[1] ?? "utf-8");
   return { text: (BINARY.test(type) || looksBinary(text) ? describeBinary(type, size) : text) + note };
 }
 

@@ -1,7 +1,7 @@
 import { ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
+import { within } from "../../base/time.js";
 import { neverLeft } from "../errors.js";
 import type { CallContext, JsonObject, ToolResult } from "../tool.js";
-import { unlessAborted } from "../waiting.js";
 import type { Connection } from "./connection.js";
 import { toResult } from "./content.js";
 import type { Session } from "./session.js";
@@ -43,7 +43,7 @@ export async function callTool(connection: Connection, call: Call, context: Call
     text: `The call was not sent to ${call.server}: ${why}.`,
   });
   for (let attempt = 1; ; attempt++) {
-    const session = await unlessAborted(connection.session(), context.signal);
+    const session = await within(context.signal, connection.session());
     if (!session || context.signal.aborted) return notSent(connection.trouble ?? "time ran out");
     if (!call.unchanged()) return notSent("it has changed or removed this tool");
     try {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { decode } from "../../base/text.js";
 import { describeBinary, looksBinary, MB } from "../results.js";
 import type { ToolFile, ToolResult } from "../tool.js";
 import { WAS_CUT } from "./shrink.js";
@@ -44,7 +45,7 @@ export function toResult(answer: Record<string, unknown>): ToolResult {
       images.push({ name: `image-${images.length + 1}`, mediaType: part.mimeType, bytes });
       return `[Image ${images.length}]`;
     }
-    const text = /^text\/|json|xml/.test(part.mimeType) ? bytes.toString() : null;
+    const text = /^text\/|json|xml/.test(part.mimeType) ? decode(bytes) : null;
     return text === null || looksBinary(text) ? describeBinary(part.mimeType, bytes.length) : text;
   });
 

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { z } from "zod";
-import { LEGAL_NAME, sha256, withDefinition, withoutCredentials } from "../definition.js";
+import { sha256 } from "../../base/text.js";
+import { LEGAL_NAME, withDefinition, withoutCredentials } from "../definition.js";
 import { forModel } from "../schema/for-model.js";
 import type { Hide } from "../secrets.js";
 import type { McpSettings, McpTransport } from "../settings.js";

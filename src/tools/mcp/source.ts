@@ -1,9 +1,9 @@
+import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import { validator } from "../schema/validate.js";
 import type { McpSettings } from "../settings.js";
 import type { Opening } from "../sources.js";
 import type { Source, Tool } from "../tool.js";
-import { within } from "../waiting.js";
 import { callTool } from "./call.js";
 import { Connection } from "./connection.js";
 import { type Listed, listedSchema, namesOf, schemaOf, specOf, toolName } from "./listing.js";

@@ -2,10 +2,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import type { Hide } from "../secrets.js";
 import type { McpTransport } from "../settings.js";
-import { within } from "../waiting.js";
 import { Shrinker } from "./shrink.js";
 
 /** The request was not handed to the server. */

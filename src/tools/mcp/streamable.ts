@@ -1,6 +1,6 @@
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { within } from "../../base/time.js";
 import type { McpTransport } from "../settings.js";
-import { within } from "../waiting.js";
 import { Shrinker } from "./shrink.js";
 
 const CONNECTION_CLOSED = -32000;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import { pathToFileURL } from "node:url";
+import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import type { ModuleSettings } from "../settings.js";
 import { isObject, type Source, ToolSetupError } from "../tool.js";
-import { within } from "../waiting.js";
 import type { ToolDefinition } from "./define.js";
 import { defineSource } from "./source.js";
 

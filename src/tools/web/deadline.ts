@@ -1,3 +1,4 @@
+import { within } from "../../base/time.js";
 import { WebFailure } from "./failure.js";
 
 /**
@@ -24,12 +25,9 @@ export async function withDeadline<T>(
   }
 }
 
-/** Stops waiting when the signal aborts. The work itself is the caller's to end. */
-export function failOnAbort<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    if (signal.aborted) abort();
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
+/** Stops waiting when the signal aborts, and throws its reason. The work itself is the caller's to end. */
+export async function failOnAbort<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  const done = await within(signal, Promise.all([work]));
+  if (!done) throw signal.reason;
+  return done[0];
 }

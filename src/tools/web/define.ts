@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sha256 } from "../definition.js";
+import { sha256 } from "../../base/text.js";
 import type { WebSettings } from "../settings.js";
 import type { CallContext, JsonObject, Prepared, Tool, ToolContext, ToolResult } from "../tool.js";
 import { plainWords } from "./failure.js";

@@ -1,4 +1,5 @@
 import type { Response } from "undici";
+import { decode } from "../../base/text.js";
 import { WebFailure } from "./failure.js";
 
 const MAX_BYTES = 2_000_000;
@@ -17,20 +18,13 @@ export async function readableText(response: Response, url: string): Promise<str
     size += chunk.length;
     if (size > MAX_BYTES) break;
   }
-  const source = decode(Buffer.concat(chunks).subarray(0, MAX_BYTES), header);
+  const bytes = Buffer.concat(chunks).subarray(0, MAX_BYTES);
+  const declared = /charset=["']?([\w-]+)/i.exec(`${header} ${decode(bytes.subarray(0, 1024))}`)?.[1];
+  const source = decode(bytes, declared ?? "utf-8");
   if (source.slice(0, 1000).includes("\0")) throw notText;
   const html = type.includes("html") || (type === "" && /^\s*<(!doctype|html)/i.test(source));
   const text = html ? await fromHtml(source, url) : source;
   return size > MAX_BYTES ? `[The page is larger than 2 MB; only its start was read.]\n${text}` : text;
-}
-
-function decode(bytes: Buffer, header: string): string {
-  const declared = /charset=["']?([\w-]+)/i.exec(`${header} ${bytes.toString("latin1", 0, 1024)}`)?.[1];
-  try {
-    return new TextDecoder(declared).decode(bytes);
-  } catch {
-    return bytes.toString("utf8");
-  }
 }
 
 async function fromHtml(html: string, url: string): Promise<string> {

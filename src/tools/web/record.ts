@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { sha256 } from "../definition.js";
-import { role, which, type Wanted } from "./find.js";
+import { sha256 } from "../../base/text.js";
+import { role, type Wanted, which } from "./find.js";
 import type { Control, Reading } from "./in-page.js";
 import { shorten, slice } from "./parts.js";
 import { secretNamedBy, type Secrets } from "./secrets.js";

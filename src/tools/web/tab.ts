@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
-import { setTimeout as delay } from "node:timers/promises";
 import type { Browser, BrowserContext, Dialog, Page } from "playwright-core";
+import { within } from "../../base/time.js";
 import { plainWords, WebFailure } from "./failure.js";
 import { type Endpoint, endpointOf, type Guard, isWebAddress } from "./guard.js";
 import { Tunnels } from "./proxy.js";
@@ -146,7 +146,7 @@ export class Tab {
     this.broken = true;
     this.tunnels.close();
     const closing = this.page.context().close();
-    await Promise.race([closing.catch(() => {}), delay(5000, undefined, { ref: false })]);
+    await within(5000, closing).catch(() => {});
   }
 
   private allows(endpoint: Endpoint): boolean {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { sha256 } from "../definition.js";
+import { sha256 } from "../../base/text.js";
 import type { ToolContext, ToolResult } from "../tool.js";
 import type { Chromium } from "./chromium.js";
 import type { Web } from "./define.js";
