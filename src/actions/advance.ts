@@ -66,7 +66,8 @@ async function pass(held: Command, id: string, known: Action[], calls: Calls): P
   }
 
   const { ready, skipped } = turnOrder(current());
-  for (const action of skipped) await move(held, action, "withdrawn", { reason: SKIPPED, isAwake: true });
+  for (const action of skipped)
+    await move(held, action, "withdrawn", { cause: "skipped", reason: SKIPPED, isAwake: true });
   for (const action of ready) next.push(calls.mayStart ? await claim(held, action, calls.reserve) : 0);
   return { next, ended: current().every(hasEnded), hasOpen: current().some(({ status }) => OPEN.includes(status)) };
 }

@@ -8,10 +8,15 @@ export type Attachment = typeof attachments.$inferSelect;
 
 export async function attach(command: Command, owner: string, role: AttachmentRole, files: ToolFile[]): Promise<void> {
   if (files.length === 0) return;
-  const rows = files.map(({ name, mediaType, bytes }, position) => {
-    return { scopeId: command.scope.id, owner, role, position, name, mediaType, bytes };
+  const { tx, scope } = command;
+  const earlier = await tx.db.$count(
+    attachments,
+    and(eq(attachments.scopeId, scope.id), eq(attachments.owner, owner), eq(attachments.role, role)),
+  );
+  const rows = files.map(({ name, mediaType, bytes }, index) => {
+    return { scopeId: scope.id, owner, role, position: earlier + index, name, mediaType, bytes };
   });
-  await command.tx.db.insert(attachments).values(rows);
+  await tx.db.insert(attachments).values(rows);
 }
 
 const readOwned = prepared("attachments-read-owned", (db) =>

@@ -64,7 +64,7 @@ export async function claim(
   action: Action,
   reserve: (tool: Tool) => Claim["release"] | null,
 ): Promise<Next> {
-  if (held.paused) return null;
+  if (held.paused || held.scope.holds.length > 0) return null;
   const tool = held.tools.find(action.tool);
   const hasWaited = held.now.getTime() - action.changedAt.getTime() > WAIT_FOR_SOURCE_MS;
   if (!tool && !hasWaited && held.tools.problems().length > 0) return 2000;
@@ -92,6 +92,7 @@ export async function resolveDoubt(
     await giveUpCall(held, action, reason, true);
     return null;
   }
+  if (held.scope.holds.length > 0) return GRACE_MS;
   const release = reserve(tool);
   if (!release) return BUSY_MS;
   await changeAction(held, action, { sends: action.sends + 1, callDeadline: deadlineFor(held, tool) });

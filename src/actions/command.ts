@@ -57,6 +57,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
   tx.write({ text: lock, values: [id] });
   const found = await read(tx.db, { id });
   if (found.length === 0) throw new NoSuchScope("That request is not in this database.");
+  await services.fence?.(tx);
   const { scope, requester, controls: current, now } = only(found);
   return {
     tx,

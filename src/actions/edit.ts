@@ -1,7 +1,8 @@
 import { readPeople } from "../people/people.js";
 import { isEligible, type Signer } from "../policy/seats.js";
+import { unknownKeys } from "../tools/schema/unknown-keys.js";
 import type { ArgumentProblem, JsonObject } from "../tools/tool.js";
-import { type Action, freeze, quorumOf } from "./action.js";
+import { type Action, argsOf, freeze, quorumOf } from "./action.js";
 import { command } from "./command.js";
 import { type Refusal, whyClosed } from "./decide-vote.js";
 import { move } from "./move.js";
@@ -41,6 +42,8 @@ export async function editAction(
 ): Promise<EditOutcome> {
   const tool = services.tools.find(seen.tool);
   if (!tool) return problem(`${seen.tool} is not available right now, so the edit cannot be checked. Try again later.`);
+  const misspelt = unknownKeys(tool.spec.input, args, argsOf(seen));
+  if (misspelt.length > 0) return { ok: false, problems: misspelt };
   const context = toolContext(services, { id: seen.scopeId, requester: seen.requester }, AbortSignal.timeout(2000));
   const prepared = seen.editable ? await tool.prepare(args, context) : { ok: true as const, args };
   if (!prepared.ok) return prepared;
@@ -71,7 +74,11 @@ export async function editAction(
 
     await move(held, old, "superseded", { by: editor, reason: "It was edited.", data: { by: action.id } });
     await enter(held, [action]);
-    const sawAllOfIt = isAllShown && freeze(args) === action.args;
+    // Where the schema names no keys, a new one may be a slip, so the editor is shown the result before it counts.
+    const addsUnnamedKey = Object.keys(args).some(
+      (key) => !(key in argsOf(seen)) && !Object.hasOwn(Object(tool.spec.input.properties), key),
+    );
+    const sawAllOfIt = isAllShown && !addsUnnamedKey && freeze(args) === action.args;
     if (sawAllOfIt && isEligible(quorumOf(action), signer)) {
       await applyVote(held, { inScope, people }, action, editor, { choice: "approve" });
     }

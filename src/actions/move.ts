@@ -1,5 +1,5 @@
 import { cut } from "../base/text.js";
-import type { ActionStatus } from "../db/schema.js";
+import type { ActionCause, ActionStatus } from "../db/schema.js";
 import type { Action } from "./action.js";
 import type { Command } from "./command.js";
 import { changeAction } from "./store.js";
@@ -19,6 +19,7 @@ const MAY_FOLLOW: Partial<Record<ActionStatus, Next[]>> = {
 export interface Move {
   /** The person who ended it. */
   by?: string;
+  cause?: ActionCause;
   reason?: string | null;
   changes?: Pick<Parameters<typeof changeAction>[2], "result" | "audience" | "sends" | "callDeadline">;
   /** More for the event. */
@@ -31,9 +32,16 @@ export interface Move {
 export async function move(command: Command, action: Action, status: Next, details: Move = {}): Promise<void> {
   if (!MAY_FOLLOW[action.status]?.includes(status))
     throw new Error(`An action cannot go from ${action.status} to ${status}.`);
-  const reason = details.reason ? cut(details.reason, 1000) : null;
+  const reason = details.reason ? cut(details.reason, 3200) : null;
   const decidedAt = action.decidedAt ?? command.now;
-  await changeAction(command, action, { status, reason, decidedAt, endedBy: details.by ?? null, ...details.changes });
+  await changeAction(command, action, {
+    status,
+    cause: details.cause ?? null,
+    reason,
+    decidedAt,
+    endedBy: details.by ?? null,
+    ...details.changes,
+  });
   const data = { tool: action.tool, ...(reason && { reason }), ...details.data };
   command.record({ kind: `action.${status}`, actionId: action.id, actor: details.by, data });
   if (!details.isAwake) command.tx.schedule(action.wakes);

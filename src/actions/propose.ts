@@ -105,6 +105,7 @@ export async function draft(command: Command, inScope: Action[], proposal: Propo
     remindAt: requirement.remindMs === null ? null : new Date(now.getTime() + requirement.remindMs),
     callDeadline: null,
     sends: 0,
+    cause: null,
     reason: reason ?? null,
     endedBy: refusal?.endedBy ?? null,
     createdAt: now,

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { eq } from "drizzle-orm";
-import { scopes } from "../db/schema.js";
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { actions, scopes } from "../db/schema.js";
 import type { Transaction } from "../db/transaction.js";
 import { OPEN, type Scope } from "./action.js";
 import { untilOverdue } from "./claim.js";
@@ -38,4 +38,31 @@ export async function closeScope(held: Command, reason: string): Promise<void> {
   }
   tx.write({ text: "select pg_notify($1, $2)", values: [SCOPE_CLOSED, scope.id] });
   held.changed();
+}
+
+/**
+ * Stops the calls of these scopes from starting, or with `isHeld` false lifts that hold. It takes each scope's lock, as
+ * a claim does, so once it has committed no claim can have missed it.
+ */
+export async function setHold(tx: Transaction, ids: string[], hold: string, isHeld: boolean): Promise<void> {
+  if (ids.length === 0) return;
+  // In order of id, so that two of these cannot deadlock. Every other command locks only one scope.
+  await tx.db
+    .select({ id: scopes.id })
+    .from(scopes)
+    .where(inArray(scopes.id, ids))
+    .orderBy(scopes.id)
+    .for("no key update");
+  const others = sql`array_remove(${scopes.holds}, ${hold})`;
+  await tx.db
+    .update(scopes)
+    .set({ holds: isHeld ? sql`array_append(${others}, ${hold})` : others })
+    .where(inArray(scopes.id, ids));
+  for (const id of ids) tx.schedule({ kind: "show", subject: id });
+  if (isHeld) return;
+  const approved = await tx.db
+    .selectDistinct({ wakes: actions.wakes })
+    .from(actions)
+    .where(and(inArray(actions.scopeId, ids), eq(actions.status, "approved")));
+  for (const { wakes } of approved) tx.schedule(wakes);
 }

@@ -2,13 +2,13 @@ import { sql } from "drizzle-orm";
 import { type Db, prepared } from "../db/transaction.js";
 import type { Person } from "../people/people.js";
 import { type Action, approversOf, audienceOf, OPEN, quorumOf, type Vote } from "./action.js";
-import { type Command, command, commandReading } from "./command.js";
+import { type Command, commandReading } from "./command.js";
 import { decideVote, type Refusal, type VoteDecision } from "./decide-vote.js";
 import { move } from "./move.js";
 import { supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { asRecorded, signerOf, signersAmong } from "./signers.js";
-import { actionsAround, actionsOf, addVote, changeAction, SCOPE_OF_ACTION } from "./store.js";
+import { actionsAround, addVote, changeAction, SCOPE_OF_ACTION } from "./store.js";
 import * as tables from "../db/schema.js";
 
 export interface Ballot {
@@ -111,19 +111,3 @@ export function castVotes(
 }
 
 export type WithdrawRefusal = "may_not_withdraw" | "closed";
-
-/** Takes a call back without refusing it, so that it can be proposed anew. */
-export function withdraw(
-  services: Services,
-  id: string,
-  by: string,
-  reason: string,
-): Promise<{ ok: true } | Refused<WithdrawRefusal>> {
-  return command(services, "withdraw", { action: id }, async (held) => {
-    const action = (await actionsOf(held.tx.db, held.scope.id)).find((each) => each.id === id);
-    if (by !== held.scope.requester) return refuse(held, by, "withdraw", "may_not_withdraw", id);
-    if (!action || !OPEN.includes(action.status)) return refuse(held, by, "withdraw", "closed", id);
-    await move(held, action, "withdrawn", { by, reason });
-    return { ok: true };
-  });
-}

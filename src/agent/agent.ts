@@ -75,3 +75,13 @@ export function inPlainWords(error: unknown): string {
     ? `I tried five times. ${error.message}`
     : "Something went wrong on my side five times in a row. An admin can find the cause in the log.";
 }
+
+const MODEL_PATIENCE_MS = 60 * 60_000;
+
+/** When to ask the model again after this failure; undefined if waiting will not help, or has not for an hour. */
+export function untilModelRetry(_agent: Agent, error: ModelError, since: Date): number | undefined {
+  const waitedMs = Date.now() - since.getTime();
+  if (!error.retryable || waitedMs > MODEL_PATIENCE_MS) return undefined;
+  // The longer it has been away, the less often it is asked.
+  return Math.max(error.retryAfterMs ?? 0, Math.min(30_000, 1000 + waitedMs / 2)) * (1 + Math.random() / 5);
+}

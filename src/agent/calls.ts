@@ -68,7 +68,7 @@ export async function prepareCalls(
     if (!args) return { name, refusal: "Invalid: the arguments are not valid JSON." };
     if (name === "replan") return { name, refusal: "Invalid: call replan alone in its turn, with a reason." };
     if (name === "ask_user") {
-      const question = questionSchema.safeParse(args.value);
+      const question = questionSchema.partial({ oneOff: true }).safeParse(args.value);
       if (!question.success) return { name, refusal: `Invalid: ${z.prettifyError(question.error)}` };
       if (!question.data.question.trim()) return { name, refusal: "Invalid: the question is empty." };
       if (++questions > MOST_QUESTIONS)

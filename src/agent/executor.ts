@@ -102,7 +102,7 @@ async function takeTurn(agent: Agent, scene: Scene, step: Step, turns: StoredTur
     await keepScreenBefore(agent, lease, step, await look(agent, scene, own));
   }
   const request = {
-    system: systemPrompt(EXECUTOR, agent.settings.instructions),
+    system: systemPrompt(EXECUTOR, agent.settings),
     context: await contextOf(agent, scene, step),
     title: step.title,
     functions: functionsFor(agent, scene, step),
@@ -110,7 +110,12 @@ async function takeTurn(agent: Agent, scene: Scene, step: Step, turns: StoredTur
   };
   const taken = await consult(agent, scene.run, lease, async (signal): Promise<Taken> => {
     const turn = await agent.model.turn({ ...request, signal });
-    const said = { number: turns.length + 1, raw: turn.raw, tokens: tokensOf(turn.usage) };
+    const said = {
+      number: turns.length + 1,
+      raw: turn.raw,
+      tokens: tokensOf(turn.usage),
+      feedbackSeen: scene.run.feedback.length,
+    };
     const replan = replanReason(turn);
     if (turn.calls.length > 0 && replan === null)
       return { ...said, calls: await prepareCalls(agent, scene, step, turn, signal), ending: null };

@@ -62,7 +62,7 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
     agent.model.structured({
       name: "plan",
       schema: planSchema,
-      system: systemPrompt(PLANNER, agent.settings.instructions, toolList(scene.specs)),
+      system: systemPrompt(PLANNER, agent.settings, toolList(scene.specs)),
       parts,
       signal,
       check: ({ steps, question, answer }) => {
@@ -81,5 +81,5 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
     steps: tidySteps(value.steps),
     lessons: lessons.filter((_, index) => value.lessons?.includes(index + 1)),
   };
-  await commitDraft(agent, lease, draft, tokensOf(usage));
+  await commitDraft(agent, lease, scene.run, draft, tokensOf(usage));
 }

@@ -1,128 +1,235 @@
+// Has the model read a reply. It can stop things, steer them or talk; it can never approve. Code checks its choice.
+import { and, eq } from "drizzle-orm";
 import type { z } from "zod";
-import { approversOf } from "../actions/action.js";
-import { cut } from "../base/text.js";
-import { readPeople } from "../people/people.js";
+import { approversOf, argsOf } from "../actions/action.js";
+import { groupBy } from "../base/lists.js";
+import { cut, plural } from "../base/text.js";
+import { messages } from "../db/schema.js";
+import { readPeople, readPerson } from "../people/people.js";
 import { describeNeed } from "../policy/need.js";
-import type { Message } from "../runs/messages.js";
 import {
-  cancel,
-  type Explanation,
-  LONGEST_WORDS,
-  NOTHING_WAITS,
-  PLEASE_CLICK,
-  reject,
-  respond,
-  WHICH,
-} from "../runs/replies.js";
-import { type Request, type Situation, waitsOnRequester } from "../runs/requests.js";
+  type Answer,
+  conversationKey,
+  inConversation,
+  type Message,
+  moveMessage,
+  privately,
+} from "../runs/messages.js";
+import { cancel, NOT_THROUGH_AN_APP, NOTHING_WAITS, PLEASE_CLICK, reject, respond, steer } from "../runs/replies.js";
+import type { Request, Situation } from "../runs/requests.js";
 import { changeRun, runCommand } from "../runs/run.js";
+import type { RunState } from "../runs/state.js";
+import { awaitingWhichRun } from "../runs/stop.js";
 import { type Agent, tokensOf } from "./agent.js";
 import { READER, systemPrompt } from "./prompts.js";
 import { runsSection } from "./records.js";
 import { replySchema } from "./schemas.js";
-import { section } from "./sections.js";
-import { fetchFiles } from "./surroundings.js";
+import { section, timeIn } from "./sections.js";
+import { fetchFiles, threadBefore, transcript, wordsOf } from "./surroundings.js";
 import type { Workspace } from "./workspace.js";
-
-export type Reading = { explain: Explanation } | { say: string } | "task" | "ignore";
 
 type Intention = z.infer<typeof replySchema>;
 
-const STILL_PLANNING = "I am still writing the plan. Once it is here, tell me what to change in it.";
-const TOO_LATE = `${NOTHING_WAITS} To change course, cancel the run and ask again.`;
-const NO_QUESTION = "No question of mine is open, so nothing was changed. Say what to change, or use the buttons.";
+/** What a reply can be about: an open request, or a run as a whole. */
+type Subject = Request | { kind: "run"; state: RunState };
 
-async function describe({ database }: Agent, request: Request): Promise<object> {
+const NO_QUESTION = "No question of mine is open, so nothing was changed. Say what to change, or use the buttons.";
+const NOTHING_TO_DO = "I took that as needing nothing from me, so nothing was changed.";
+/** Of a card with more calls than this, the reader is shown these. Any other call is changed on the card. */
+const LISTED_OF_A_CARD = 50;
+
+function subjectsOf({ states, requests }: Situation): Subject[] {
+  const onCards = groupBy(requests, (request) => (request.kind === "action" && request.action.bundle) || request);
+  const listed = [...onCards.values()].flatMap((together) => together.slice(0, LISTED_OF_A_CARD));
+  return [...listed, ...states.map((state) => ({ kind: "run" as const, state }))];
+}
+
+function describe(request: Request, before: Subject | undefined, nameOf: (id: string) => string): object {
   const task = cut(request.state.run.task, 200);
   if (request.kind === "plan")
     return { task, plan: request.plan.steps.map(({ title }) => title), waitsFor: "the requester" };
   if (request.kind === "question")
     return { task, question: request.question.question, options: request.question.options };
-  const { tool, args, requirement } = request.action;
-  if (request.kind === "outcome") return { task, tool, waitsFor: "a click that says whether the call took effect" };
-  const signedBy = [...(await readPeople(database.db, approversOf(request.action))).values()].map(({ name }) => name);
+  const { action, state } = request;
+  const { tool, why, requirement } = action;
+  const args: unknown = action.args.length > 500 ? cut(action.args, 500) : argsOf(action);
+  if (request.kind === "outcome")
+    return { task, tool, args, waitsFor: "a click that says whether the call took effect" };
+  const isLikeTheLast =
+    before?.kind === "action" && action.bundle && before.action.bundle === action.bundle && before.action.tool === tool;
+  if (isLikeTheLast) return { args };
+  const step = state.steps.find(({ id }) => id === action.wakes.subject)?.title;
+  const signedBy = approversOf(action).map(nameOf);
   return {
     task,
+    step,
     tool,
-    args: cut(args, 500),
+    args,
+    why: cut(why, 200),
     needs: describeNeed(requirement.need),
     signedBy,
     channel: requirement.channel,
   };
 }
 
-/** The request that the reply is about: the one that the model named, or the only one that it could be. */
-function pick(requests: Request[], { intent, about }: Intention): Request | undefined {
+async function listRequests({ database }: Agent, subjects: Subject[]): Promise<string> {
+  const people = await readPeople(
+    database.db,
+    subjects.flatMap((each) => (each.kind === "action" ? approversOf(each.action) : [])),
+  );
+  const nameOf = (id: string): string => people.get(id)?.name ?? id;
+  const lines = subjects.flatMap((subject, index) =>
+    subject.kind === "run" ? [] : `${index + 1}. ${JSON.stringify(describe(subject, subjects[index - 1], nameOf))}`,
+  );
+  return lines.join("\n") || "None is open.";
+}
+
+/** What the reply is about: what the model named, or else the only thing that it could be. Several mean doubt. */
+function candidates(subjects: Subject[], { intent, about }: Intention): Subject[] {
   // An answer must not take a call back, whichever request the model names.
-  const fitting = requests.filter(({ kind }) => intent !== "answer" || kind === "question");
-  const named = fitting.find((request) => about !== null && request === requests[about - 1]);
-  const theirs = fitting.filter(waitsOnRequester);
-  const candidates = theirs.length > 0 ? theirs : fitting;
-  return named ?? (candidates.length === 1 ? candidates[0] : undefined);
+  const fits = ({ kind }: Subject): boolean =>
+    intent === "answer" ? kind === "question" : intent !== "reject" || kind !== "run";
+  const named = about === null ? undefined : subjects[about - 1];
+  if (named && fits(named)) return [named];
+  const requests = subjects.filter((subject) => subject.kind !== "run" && fits(subject));
+  const idle = subjects.filter(
+    (subject) => subject.kind === "run" && fits(subject) && !requests.some(({ state }) => state === subject.state),
+  );
+  return [...requests, ...idle];
+}
+
+function inBrief(subject: Subject): string {
+  if (subject.kind === "question") return `my question “${cut(subject.question.question, 100)}”`;
+  if ("action" in subject) return `\`${subject.action.tool}\` ${cut(subject.action.args, 100)}`;
+  return `${subject.kind === "plan" ? "the plan for" : "the task"} “${cut(subject.state.run.task, 100)}”`;
+}
+
+function askWhich(among: Subject[]): Answer {
+  const list = among.slice(0, 6).map((subject) => `- ${inBrief(subject).replace(/\s+/g, " ")}`);
+  const more = among.length > list.length ? [`- and ${among.length - list.length} more`] : [];
+  const text = [
+    "I can't tell which you mean, so nothing was changed. Tell me which, or use the buttons on its card.",
+    ...list,
+    ...more,
+  ];
+  return { kind: "which_request", text: text.join("\n") };
 }
 
 async function act(
   agent: Agent,
   workspace: Workspace,
-  { author, text, files }: Message,
-  { states, requests }: Situation,
+  message: Message,
+  words: string,
+  subjects: Subject[],
   intention: Intention,
-): Promise<Explanation> {
-  const { intent, about } = intention;
-  const request = pick(requests, intention);
+): Promise<Answer> {
+  const { intent } = intention;
+  const among = candidates(subjects, intention);
+  const [subject] = among;
   if (intent === "cancel") {
-    const state = states.length === 1 ? states[0] : about === null ? undefined : request?.state;
-    return state ? cancel(agent, state.run.id, author) : WHICH;
+    const [run, ...more] = new Set(among.map(({ state }) => state.run.id));
+    return run && more.length === 0 ? privately(await cancel(agent, run, message.author)) : { kind: "which_run" };
   }
-  if (requests.length === 0) return states.some(({ run }) => run.status === "planning") ? STILL_PLANNING : TOO_LATE;
+  if (message.viaApp && intent !== "reject") return privately(NOT_THROUGH_AN_APP);
   // Agreeing with a question only answers it, which authorises nothing.
-  if (intent === "approve" && request?.kind !== "question") return PLEASE_CLICK;
-  if (intent === "answer" && !requests.some(({ kind }) => kind === "question")) return NO_QUESTION;
-  if (!request) return WHICH;
+  if (intent === "approve" && (subject?.kind !== "question" || among.length > 1))
+    return privately(subject?.kind === "run" ? NOTHING_WAITS : PLEASE_CLICK);
+  if (!subject)
+    return privately(intent === "answer" ? NO_QUESTION : `${NOTHING_WAITS} To stop the run, say \`cancel\`.`);
+  if (among.length > 1) return askWhich(among);
   // Their own words are passed on, not the model's account of them.
-  const words = cut(text, LONGEST_WORDS) || "(See the files.)";
-  if (intent === "reject") return reject(agent, request, author, words, words);
-  return respond(agent, request, author, words, request.kind === "question" ? await fetchFiles(workspace, files) : []);
+  if (intent === "reject" && subject.kind !== "run")
+    return privately(await reject(agent, subject, message.author, words, words));
+  const feedback = { words, files: await fetchFiles(workspace, message.files) };
+  return privately(
+    await (subject.kind === "run"
+      ? steer(agent, subject.state.run.id, feedback)
+      : respond(agent, subject, message.author, feedback)),
+  );
 }
 
-/** Has the model read a reply. It can stop things, steer them or talk; it can never approve. */
+/** Files are used only by a task, feedback or an answer. With anything else their author is told so. */
+function namingUnusedFiles({ files }: Message, answer: Answer): Answer {
+  if (files.length === 0) return answer;
+  const unused = `I did not read ${files.map(({ name }) => name).join(", ")}. To have a file used, send it with what I should do.`;
+  return "text" in answer
+    ? { ...answer, text: `${answer.text}\n${unused}` }
+    : answer.kind === "none"
+      ? privately(unused)
+      : answer;
+}
+
+/** The author's last words that fitted several requests. This message may say which they meant. */
+async function unplacedBefore({ database }: Agent, message: Message): Promise<Message[]> {
+  const isUnplaced = and(eq(messages.author, message.author), eq(messages.status, "which_request"));
+  return database.db
+    .select()
+    .from(messages)
+    .where(and(inConversation(conversationKey(message)), isUnplaced));
+}
+
 export async function readReply(
   agent: Agent,
   workspace: Workspace,
   message: Message,
   situation: Situation,
-  thread: string,
   signal: AbortSignal,
-): Promise<Reading> {
-  const { states, requests } = situation;
+): Promise<Answer | "task"> {
+  const { states } = situation;
   const newest = states.at(-1)?.run;
-  if (!newest) return message.addressed ? "task" : "ignore";
+  if (!newest) return message.addressed ? "task" : { kind: "not_for_us" };
   if (newest.tokens >= agent.settings.limits.tokens)
-    return { explain: "This run has reached its limit of tokens, so please use the buttons." };
-  const open = await Promise.all(requests.map((request) => describe(agent, request)));
+    return {
+      kind: "unreadable",
+      text: "This run has reached its limit of tokens, so please use the buttons.",
+      willRetry: false,
+    };
+  const subjects = subjectsOf(situation);
+  const unplaced = await unplacedBefore(agent, message);
+  const [said, earlier] = await Promise.all([
+    wordsOf(workspace, message),
+    Promise.all(unplaced.map((each) => wordsOf(workspace, each))),
+  ]);
+  const isAskedWhich = (await awaitingWhichRun(agent.database.db, conversationKey(message))).length > 0;
+  const circumstances = [
+    message.addressed ? "They addressed you." : "They did not mention you.",
+    `It is ${timeIn((await readPerson(agent.database.db, message.author))?.timeZone ?? null, new Date())}.`,
+    ...(isAskedWhich ? ["They asked to stop, and you asked which task."] : []),
+    ...earlier.map((words) => `They wrote “${cut(words, 500)}”, and you asked which request they meant.`),
+  ];
   const { value, usage } = await agent.model.structured({
     name: "reply",
     schema: replySchema,
-    system: systemPrompt(READER, agent.settings.instructions),
+    system: systemPrompt(READER, agent.settings),
     parts: [
-      ...section("task", newest.task),
-      ...(await runsSection(agent, "run", states, message.author)),
+      ...section("task", cut(newest.task, 2000)),
+      ...section("requests", await listRequests(agent, subjects)),
+      ...(await runsSection(agent, "run", states, message.author, subjects.length - states.length + 1)),
+      ...section("thread", transcript(await threadBefore(workspace, message), 4000)),
+      ...section("requester", circumstances.join("\n")),
       ...section(
-        "requests",
-        open.map((request, index) => `${index + 1}. ${JSON.stringify(request)}`).join("\n") || "None is open.",
+        "reply",
+        [cut(said, 8000), ...message.files.map(({ name }) => `(Attached: ${name})`)].join("\n").trim(),
       ),
-      ...section("thread", thread),
-      ...section("requester", message.addressed ? "They mentioned you." : "They did not mention you."),
-      ...section("reply", [message.text, ...message.files.map(({ name }) => `(Attached: ${name})`)].join("\n").trim()),
     ],
     signal,
   });
-  await runCommand(agent, "count-tokens", newest.id, (held) =>
-    Promise.resolve(changeRun(held, { tokens: held.run.tokens + tokensOf(usage) })),
-  );
+  await runCommand(agent, "count-tokens", newest.id, async (held) => {
+    changeRun(held, { tokens: held.run.tokens + tokensOf(usage) });
+    if (value.intent !== "ignore") for (const each of unplaced) await moveMessage(held.tx, each, "handled");
+  });
 
   const { intent, text } = value;
-  if (intent === "task" || intent === "ignore") return intent;
-  if (intent === "chat") return text.trim() ? { say: text } : "ignore";
-  return { explain: await act(agent, workspace, message, situation, value) };
+  if (intent === "task") return intent;
+  if (intent === "chat" && text.trim()) return namingUnusedFiles(message, { kind: "public", text });
+  if (intent === "chat" || intent === "ignore")
+    return message.addressed ? namingUnusedFiles(message, privately(NOTHING_TO_DO)) : { kind: "not_for_us" };
+  const whole = [...earlier, said].join("\n").trim() || "(See the files.)";
+  const files = [...unplaced.flatMap((each) => each.files), ...message.files];
+  if (whole.length > agent.settings.limits.taskCharacters && intent !== "cancel")
+    return privately(
+      `That is longer than the limit of ${plural(agent.settings.limits.taskCharacters, "character")}, so nothing was changed. Attach the rest as a file.`,
+    );
+  const answer = await act(agent, workspace, { ...message, files }, whole, subjects, value);
+  return intent === "approve" || intent === "reject" ? namingUnusedFiles(message, answer) : answer;
 }

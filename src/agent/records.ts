@@ -57,27 +57,30 @@ export async function progressSection(
 
 /**
  * What runs did, from their action records. Of someone else's run, `reader` gets no results: those may come from
- * tools that do not exist for them.
+ * tools that do not exist for them. With `firstNumber` the runs are numbered, and calls that wait are left out, since
+ * the reply reader has those as requests.
  */
 export async function runsSection(
   agent: Agent,
   tag: "earlier_runs" | "run",
   states: RunState[],
   reader: string,
+  firstNumber?: number,
 ): Promise<Part[]> {
   const lines: string[] = [];
   for (const state of states) {
     const { task, status, ending, feedback, requester } = state.run;
-    const actions = currentActions(state);
+    const actions = currentActions(state).filter((action) => firstNumber === undefined || action.status !== "pending");
     const isTheirs = requester === reader;
     const describe = await callDescriber(agent, state, actions, isTheirs ? ROOM / 10 : 0);
     const line = {
+      ...(firstNumber !== undefined && { about: firstNumber + lines.length }),
       task: cut(task, 1000),
       ...(!isTheirs && { askedBy: "someone else" }),
       status,
       feedback: feedback.map((text) => cut(text, 1000)),
-      answers: state.questions.flatMap(({ question, answer }) =>
-        answer ? { question, answer: cut(answer, 1000) } : [],
+      answers: state.questions.flatMap(({ question, answer, forgotten }) =>
+        answer && !forgotten ? { question, answer: cut(answer, 1000) } : [],
       ),
       steps: state.steps.flatMap((step) =>
         step.status === "dropped" ? [] : { title: step.title, status: step.status },

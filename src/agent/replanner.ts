@@ -44,7 +44,7 @@ export async function reviewRun(agent: Agent, runId: string, lease: Lease): Prom
     agent.model.structured({
       name: "review",
       schema: reviewSchema,
-      system: systemPrompt(REPLANNER, agent.settings.instructions, toolList(scene.specs)),
+      system: systemPrompt(REPLANNER, agent.settings, toolList(scene.specs)),
       parts,
       signal,
       check: ({ reached, steps, question, answer }) => {

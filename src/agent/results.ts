@@ -15,7 +15,7 @@ const NOT_AGAIN = "Do not try it again.";
 const ACTIONS_WITH_IMAGES = 2;
 
 function outcomeOf(
-  { status, number, reason, endedBy }: Action,
+  { status, number, cause, reason, endedBy }: Action,
   output: string,
   nameOf: (id: string) => string,
 ): string {
@@ -26,7 +26,7 @@ function outcomeOf(
     return `Rejected${by}. ${reason ? `Reason: ${reason}` : "No reason was given."}\n${NOT_AGAIN}`;
   if (status === "forbidden") return `Forbidden: ${reason}\n${NOT_AGAIN}`;
   if (status === "expired") return `Expired before it was approved, so it did not run. ${NOT_AGAIN}`;
-  return reason === SKIPPED ? SKIPPED : `Withdrawn${by}, so it did not run. ${reason ?? NOT_AGAIN}`;
+  return cause === "skipped" ? SKIPPED : `Withdrawn${by}, so it did not run. ${reason ?? NOT_AGAIN}`;
 }
 
 /** A step's turns, each call with exactly one result. Our own numbers join them, never the model's ids. */

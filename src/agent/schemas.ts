@@ -5,6 +5,10 @@ export const questionSchema = z.object({
   question: z.string().describe("The one thing that you need to know."),
   options: z.array(z.string()).describe("Up to five short likely answers; none if it is an open question."),
   context: z.string().describe("Facts that help the person to answer."),
+  oneOff: z
+    .boolean()
+    .nullable()
+    .describe("True if the answer will hold for this task only, such as an order number or a yes."),
 });
 
 /** What the schema cannot say about a question. It goes back to the model. */
@@ -39,7 +43,10 @@ export const reviewSchema = z.object({
 export const replySchema = z.object({
   intent: z.enum(["approve", "reject", "cancel", "change", "answer", "task", "chat", "ignore"]),
   text: z.string(),
-  about: z.number().nullable().describe("The number of the open request that it is about, if that is clear."),
+  about: z
+    .number()
+    .nullable()
+    .describe("The number of the request or task that it is about. Null if it could be about more than one."),
 });
 
 export const replanSchema = z.object({ reason: z.string().describe("What you learned, and what should change.") });

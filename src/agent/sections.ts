@@ -31,11 +31,12 @@ export function toolList(specs: ToolSpec[]): string {
     .join("\n");
 }
 
-function dateIn(timeZone: string | null, at: Date): string {
+export function timeIn(timeZone: string | null, at: Date): string {
   try {
-    return at.toLocaleDateString("en-GB", { dateStyle: "full", timeZone: timeZone ?? "UTC" });
+    const time = at.toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: timeZone ?? "UTC" });
+    return `${time}, time zone ${timeZone ?? "UTC"}`;
   } catch {
-    return dateIn(null, at);
+    return timeIn(null, at);
   }
 }
 
@@ -46,10 +47,7 @@ export function taskSections({ run, requester, questions }: Scene, asOf?: Date |
     ({ answer, closedAt }) => answer !== null && closedAt !== null && (!asOf || closedAt <= asOf),
   );
   return [
-    ...section(
-      "requester",
-      `${name}${email ? ` (${email})` : ""}, time zone ${timeZone ?? "UTC"}. Today is ${dateIn(timeZone, new Date())}.`,
-    ),
+    ...section("requester", `${name}${email ? ` (${email})` : ""}. It is ${timeIn(timeZone, asOf ?? new Date())}.`),
     ...section("thread", run.context),
     ...section("task", run.task || "(No words; see the files.)"),
     ...section("feedback", run.feedback.map((text, index) => `${index + 1}. ${text}`).join("\n")),

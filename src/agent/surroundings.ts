@@ -1,5 +1,6 @@
 import { cut } from "../base/text.js";
 import type { SharedFile } from "../db/schema.js";
+import type { Message } from "../runs/messages.js";
 import { imageType } from "../tools/results.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Said, Workspace } from "./workspace.js";
@@ -7,12 +8,29 @@ import type { Said, Workspace } from "./workspace.js";
 const THREAD_CHARACTERS = 20_000;
 const MOST_FILES = 5;
 
-/** The newest part of the thread that fits. Further lines are indented, so nobody can write in another's name. */
-export function transcript(said: Said[]): string {
-  const lines = said.map(({ name, text }) => `${name}: ${cut(text, 4000).replaceAll("\n", "\n  ")}`);
-  let room = THREAD_CHARACTERS;
-  const leftOut = lines.findLastIndex((line) => (room -= line.length + 1) < 0) + 1;
-  return [...(leftOut > 0 ? [`(${leftOut} earlier messages are left out.)`] : []), ...lines.slice(leftOut)].join("\n");
+/**
+ * The thread's first message, which is what the rest answers, and the newest part that fits. Further lines are
+ * indented, so nobody can write in another's name.
+ */
+export function transcript(said: Said[], most = THREAD_CHARACTERS): string {
+  const [first = "", ...rest] = said.map(
+    ({ name, text }) => `${name}: ${cut(text, most / 5).replaceAll("\n", "\n  ")}`,
+  );
+  let room = most - first.length;
+  const leftOut = rest.findLastIndex((line) => (room -= line.length + 1) < 0) + 1;
+  return [first, ...(leftOut > 0 ? [`(${leftOut} earlier messages are left out.)`] : []), ...rest.slice(leftOut)].join(
+    "\n",
+  );
+}
+
+/** A message as its author saw it: their words, and under them whatever they forwarded or pasted. */
+export function wordsOf(workspace: Workspace, { text, quoted }: Message): Promise<string> {
+  return workspace.withNames([text, quoted].filter(Boolean).join("\n\n"));
+}
+
+/** What was said in the thread before a message. */
+export async function threadBefore(workspace: Workspace, { channel, thread, ts }: Message): Promise<Said[]> {
+  return thread === ts ? [] : (await workspace.thread(channel, thread)).filter((said) => said.ts < ts);
 }
 
 function notRead(name: string, why: string): ToolFile {

@@ -1,126 +1,231 @@
+// Reads a conversation's messages in order. Each gets an effect or an answer, and only then lets calls go on.
+import { and, desc, eq } from "drizzle-orm";
 import { approversOf } from "../actions/action.js";
+import { actionsWaitingOn } from "../actions/inbox.js";
 import { currentPolicy } from "../actions/policies.js";
 import { signerOf } from "../actions/signers.js";
+import { messages, runs } from "../db/schema.js";
+import { Transaction } from "../db/transaction.js";
 import { ModelError } from "../model/model.js";
-import { type NewNote, tell } from "../people/notes.js";
 import { readPerson, RECENT_MS } from "../people/people.js";
-import type { Lease } from "../queue/lease.js";
-import { markRead, type Message, replyId, unreadMessages } from "../runs/messages.js";
-import { applyShortcut, NOT_HERE } from "../runs/replies.js";
-import { isAnyRunNear, type Situation, situationOf, waitsOnRequester } from "../runs/requests.js";
+import { Lease } from "../queue/lease.js";
+import type { Again } from "../queue/workers.js";
+import {
+  type Answer,
+  answerMessage,
+  conversationKey,
+  isInMainBox,
+  isMessage,
+  lockInbox,
+  type Message,
+  messageId,
+  nextUnread,
+  NO_ANSWER,
+  privately,
+  runsAround,
+  tellAppsOnce,
+} from "../runs/messages.js";
+import { applyShortcut, NOTHING_WAITS, WHICH } from "../runs/replies.js";
+import { type Situation, situationOf, waitsOnRequester } from "../runs/requests.js";
+import { followDeletion, followEdit } from "../runs/second-thoughts.js";
 import { NOT_A_MEMBER, startRun } from "../runs/start.js";
-import { readShortcut } from "../runs/typed.js";
-import { type Agent, inPlainWords } from "./agent.js";
-import { type Reading, readReply } from "./reader.js";
-import { fetchFiles, transcript } from "./surroundings.js";
-import type { Said, Workspace } from "./workspace.js";
+import {
+  awaitingWhichRun,
+  cancelAllHeld,
+  isStopWord,
+  liftAnsweredHolds,
+  liftHolds,
+  obeyStopWord,
+} from "../runs/stop.js";
+import { isPleasantry, readShortcut, type Shortcut } from "../runs/typed.js";
+import { type Agent, inPlainWords, untilModelRetry } from "./agent.js";
+import { readReply } from "./reader.js";
+import { fetchFiles, threadBefore, transcript, wordsOf } from "./surroundings.js";
+import type { Workspace } from "./workspace.js";
 
 const HELP = `Mention me with a task, in your own words. I'll post a plan, and change nothing until you approve it. Risky calls then wait for you, or for your team's approvers.
+- Reply in the task's thread to change anything, or say "cancel" to stop it.
 - Ask "what can you do?" to hear about my tools.
 - Say "lessons" to see what I remember from your answers.
 - My Home tab lists everything that is waiting for you.`;
+const USE_THE_BUTTONS =
+  "Typed words sign nothing here. Please use the buttons on the card that you mean, or my Home tab.";
 
-async function start(agent: Agent, workspace: Workspace, message: Message, before: Said[]): Promise<Reading> {
-  const { channel, ts, thread, author: requester, text: task } = message;
+/** The message was deleted, or overtaken by a stop word, while it was being read. */
+class TakenBack extends Error {}
+
+/** The agent, able to change things only while this worker holds the lease and the message is still unread. */
+function fenced(agent: Agent, lease: Lease, message: Message): Agent {
+  const fence = async (tx: Transaction): Promise<void> => {
+    await lease.confirm(tx);
+    if ((await tx.db.$count(messages, and(isMessage(message), eq(messages.status, "new")))) === 0)
+      throw new TakenBack();
+  };
+  return { ...agent, fence };
+}
+
+async function start(agent: Agent, workspace: Workspace, message: Message): Promise<Answer> {
+  const { channel, ts, thread, author: requester } = message;
+  const before = await threadBefore(workspace, message);
   const shared = [...message.files, ...before.toReversed().flatMap(({ files }) => files)];
-  const [channelName, files] = await Promise.all([workspace.channelName(channel), fetchFiles(workspace, shared)]);
+  const [channelName, files, task] = await Promise.all([
+    workspace.channelName(channel),
+    fetchFiles(workspace, shared),
+    wordsOf(workspace, message),
+  ]);
+  const context = transcript(before);
   const started = await startRun(agent, {
-    origin: `${channel} ${ts}`,
+    origin: messageId(message),
     requester,
     channel,
     channelName,
     thread,
+    ts,
     task,
     files,
-    context: transcript(before),
+    context,
   });
-  return { explain: started.ok ? null : started.problem };
+  return privately(started.ok ? null : started.problem);
 }
 
-async function read(
+/** Null if the author may use Countersign. */
+async function refuseStranger({ database }: Agent, { author, channel, thread }: Message): Promise<Answer | null> {
+  const person = await readPerson(database.db, author);
+  if (signerOf(await currentPolicy(database.db), person)) return null;
+  await database.transact("refuse-run", async (tx) => {
+    if (person?.standing === "bot") await tellAppsOnce(tx, { channel, thread });
+    else tx.record({ kind: "run.refused", actor: author, data: { channel, problem: NOT_A_MEMBER } });
+  });
+  return privately(person?.standing === "bot" ? null : NOT_A_MEMBER);
+}
+
+/** Whether others wait for the author's signature, so that a typed "ok" may be meant for that. */
+async function isAskedToSign({ database: { db } }: Agent, author: string): Promise<boolean> {
+  const signer = signerOf(await currentPolicy(db), await readPerson(db, author));
+  const waiting = signer ? await actionsWaitingOn(db, signer, 20) : [];
+  return waiting.some(({ requester }) => requester !== author);
+}
+
+/** For "ok", "no" or JSON from someone who has no run there. Null if it is a task after all. */
+async function strayWord(agent: Agent, message: Message, shortcut: Shortcut): Promise<Answer | null> {
+  const { db } = agent.database;
+  const [last] = await db.select().from(runs).where(runsAround(message)).orderBy(desc(runs.createdAt)).limit(1);
+  const isByACard = last !== undefined && (!last.endedAt || last.thread !== message.thread) && !isInMainBox(message);
+  if (isByACard || !message.addressed) return privately(USE_THE_BUTTONS);
+  if (!("word" in shortcut)) return null;
+  if (await isAskedToSign(agent, message.author)) return privately(USE_THE_BUTTONS);
+  // An answer may end by offering to do more, and "yes" then asks for it.
+  return last?.ending?.trim().endsWith("?") && shortcut.kind === "approve" ? null : privately(NOTHING_WAITS);
+}
+
+async function typedWord(
   agent: Agent,
   workspace: Workspace,
   message: Message,
   situation: Situation,
-  lease: Lease,
-): Promise<Reading> {
-  const { db } = agent.database;
-  const { channel, thread, ts, author, text } = message;
-  const typed = readShortcut(text);
-  const shortcut = situation.states.length > 0 ? typed : null;
+  shortcut: Shortcut,
+): Promise<Answer> {
+  if (isInMainBox(message) && (await isAskedToSign(agent, message.author))) return privately(WHICH);
   // A typed "ok" may be the last vote, which rechecks everyone who has signed.
   const signed = situation.requests.flatMap((request) =>
     request.kind === "action" ? approversOf(request.action) : [],
   );
-  const concerned = new Set([author, ...(shortcut?.kind === "approve" ? signed : [])]);
-  await Promise.all([...concerned].map((person) => workspace.refresh(person, shortcut ? 0 : RECENT_MS)));
-  if (!signerOf(await currentPolicy(db), await readPerson(db, author))) {
-    await agent.database.transact("refuse-run", (tx) =>
-      tx.record({ kind: "run.refused", actor: author, data: { channel, problem: NOT_A_MEMBER } }),
-    );
-    return { explain: NOT_A_MEMBER };
-  }
-  if (message.addressed && /^(help)?[.!?]?$/i.test(text) && message.files.length === 0) return { say: HELP };
-  // An approver's "approve", or an "ok" beside the thread that it was meant for, is no task.
-  if (typed && "word" in typed && !shortcut) {
-    if (await isAnyRunNear(db, message)) return { explain: NOT_HERE };
-    if (typed.kind === "cancel") return { explain: "Nothing is running here, so there is nothing to cancel." };
-  }
-
-  const before = thread === ts ? [] : (await workspace.thread(channel, thread)).filter((said) => said.ts < ts);
-  if (shortcut) {
-    const othersAt = before.filter((said) => said.author !== null && said.author !== author).map((said) => said.ts);
-    return { explain: await applyShortcut(agent, message, situation, shortcut, othersAt) };
-  }
-  const reading = await readReply(agent, workspace, message, situation, transcript(before), lease.signal);
-  return reading === "task" ? start(agent, workspace, message, before) : reading;
+  await workspace.refresh([message.author, ...signed], 0);
+  const before = await threadBefore(workspace, message);
+  const othersAt = before.filter(({ author }) => author !== null && author !== message.author).map(({ ts }) => ts);
+  return privately(await applyShortcut(agent, message, situation, shortcut, othersAt));
 }
 
-function noteFor({ channel, thread, author }: Message, reading: Reading): NewNote | null {
-  if (typeof reading === "string") return null;
-  if ("say" in reading) return { channel, thread, text: reading.say };
-  return reading.explain === null ? null : { channel, thread, person: author, text: reading.explain };
+/** "Both" or "neither", after we asked which run to stop. False for any other message. */
+async function answersWhichRun(agent: Agent, message: Message): Promise<boolean> {
+  const [, all, none] =
+    /^(?:((?:cancel |stop )?(?:all|both)(?: of them)?)|(neither|none|go on|continue))\W*$/i.exec(message.text) ?? [];
+  const asked = all || none ? await awaitingWhichRun(agent.database.db, conversationKey(message)) : [];
+  const theirs = asked.filter(({ author }) => author === message.author);
+  if (theirs.length === 0 || (none && message.viaApp)) return false;
+  await (all ? cancelAllHeld(agent, theirs, message.author) : liftHolds(agent.database, theirs, message.author));
+  return true;
 }
 
-/** Whatever a message does is safe to do twice, so marking it read may follow in a transaction of its own. */
-function finish(agent: Agent, message: Message, note: NewNote | null, lease?: Lease): Promise<void> {
-  return agent.database.transact("finish-message", async (tx) => {
+async function read(agent: Agent, workspace: Workspace, message: Message, signal: AbortSignal): Promise<Answer> {
+  const { kind, text, addressed } = message;
+  if (kind === "deletion") return privately(await followDeletion(agent, message));
+  if (kind === "edit") return privately(await followEdit(agent, message, await wordsOf(workspace, message)));
+  if ((await agent.database.db.$count(runs, eq(runs.origin, messageId(message)))) > 0) return NO_ANSWER;
+  await workspace.refresh([message.author], RECENT_MS);
+  const refusal = await refuseStranger(agent, message);
+  if (refusal) return refusal;
+  if (kind === "shortcut") return start(agent, workspace, message);
+
+  const isOnlyWords = message.files.length === 0 && message.quoted === "";
+  if (addressed && isOnlyWords && /^(help)?[.!?]?$/i.test(text)) return { kind: "public", text: HELP };
+  if (addressed && /^((list|show) )?(my )?lessons[.!?]?$/i.test(text)) return { kind: "lessons", text: "Your lessons" };
+  if (await answersWhichRun(agent, message)) return NO_ANSWER;
+
+  const situation = await situationOf(agent.database, message);
+  const hasRuns = situation.states.length > 0 || situation.requests.length > 0;
+  const shortcut = isOnlyWords ? readShortcut(text) : null;
+  // Beside a run with no call that JSON could edit, it is for the model to read.
+  const actsAlone = shortcut && ("word" in shortcut || situation.requests.length > 0);
+  if (hasRuns && actsAlone) return typedWord(agent, workspace, message, situation, shortcut);
+  const stray = !hasRuns && shortcut ? await strayWord(agent, message, shortcut) : null;
+  if (stray) return stray;
+  if (isOnlyWords && !shortcut && isPleasantry(text) && !situation.requests.some(waitsOnRequester))
+    return addressed ? { kind: "public", text: "You're welcome." } : NO_ANSWER;
+
+  const reading = await readReply(agent, workspace, message, situation, signal);
+  return reading === "task" ? start(agent, workspace, message) : reading;
+}
+
+function finish({ database }: Agent, message: Message, answer: Answer, lease?: Lease): Promise<void> {
+  return database.transact("finish-message", async (tx) => {
+    await lockInbox(tx, message.author);
+    await answerMessage(tx, message, answer);
     await lease?.confirm(tx);
-    await markRead(tx.db, message, "handled");
-    // Slack shows nobody a private note in a thread that has no replies yet.
-    const isUnseen = note?.person && message.thread === message.ts;
-    if (note) await tell(tx, { ...note, ...(isUnseen && { thread: null }), id: replyId(message) });
   });
 }
 
-/** Handles a thread's new messages, in order. */
-export async function readThread(agent: Agent, workspace: Workspace, key: string, lease: Lease): Promise<void> {
-  for (const message of await unreadMessages(agent.database.db, key)) {
-    const situation = await situationOf(agent.database, message);
-    if (!message.addressed && !situation.requests.some(waitsOnRequester)) {
-      await markRead(agent.database.db, message, "passed");
-    } else if (situation.states.some(({ run }) => run.origin === `${message.channel} ${message.ts}`)) {
-      await finish(agent, message, null, lease);
-    } else if (message.addressed && /^((list|show) )?(my )?lessons[.!?]?$/i.test(message.text)) {
-      const { channel, thread, author: person } = message;
-      await finish(agent, message, { channel, thread, person, text: "Your lessons", withLessons: true }, lease);
-    } else {
-      const reading = await read(agent, workspace, message, situation, lease).catch((error: unknown): Reading => {
-        if (!(error instanceof ModelError) || error.retryable) throw error;
-        return { explain: `I could not read that, so nothing was changed. ${error.message}` };
-      });
-      await finish(agent, message, noteFor(message, reading), lease);
-    }
+/** Reads one message. Whatever it does is safe to do twice, so marking it read may follow in a transaction of its own. */
+async function handle(agent: Agent, workspace: Workspace, message: Message, lease: Lease): Promise<Again> {
+  try {
+    return await finish(
+      agent,
+      message,
+      await read(fenced(agent, lease, message), workspace, message, lease.signal),
+      lease,
+    );
+  } catch (error) {
+    if (error instanceof TakenBack) return undefined;
+    if (!(error instanceof ModelError)) throw error;
+    const again = untilModelRetry(agent, error, message.receivedAt);
+    await finish(agent, message, { kind: "unreadable", text: error.message, willRetry: again !== undefined }, lease);
+    return again;
   }
+}
+
+/** Handles a conversation's new messages, in order. */
+export async function readThread(agent: Agent, workspace: Workspace, key: string, lease: Lease): Promise<Again> {
+  const { database } = agent;
+  for (let message; (message = await nextUnread(database.db, key));) {
+    if (isStopWord(message)) {
+      await obeyStopWord(agent, message);
+      continue;
+    }
+    const { channel, thread, kind } = message;
+    const showing = kind === "deletion" ? undefined : workspace.setStatus(channel, thread, "is working on it…");
+    const again = await handle(agent, workspace, message, lease).finally(async () => {
+      await showing;
+      // While a plan is being written the status stays, and the plan's card clears it.
+      const isPlanning = and(eq(runs.channel, channel), eq(runs.thread, thread), eq(runs.status, "planning"));
+      if (showing && (await database.db.$count(runs, isPlanning)) === 0) await workspace.setStatus(channel, thread, "");
+    });
+    if (again !== undefined) return again;
+  }
+  return liftAnsweredHolds(database, key);
 }
 
 /** Gives up on the message that keeps failing, and tells its author, so that later ones are still read. */
 export async function skipMessage(agent: Agent, key: string, error: unknown): Promise<void> {
-  const [message] = await unreadMessages(agent.database.db, key);
-  if (message)
-    await finish(
-      agent,
-      message,
-      noteFor(message, { explain: `I could not handle your message. ${inPlainWords(error)}` }),
-    );
+  const message = await nextUnread(agent.database.db, key);
+  if (message) await finish(agent, message, { kind: "unreadable", text: inPlainWords(error), willRetry: false });
 }

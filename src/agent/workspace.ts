@@ -10,14 +10,18 @@ export interface Said {
   files: SharedFile[];
 }
 
-/** What the agent needs to read from Slack. The wiring supplies it, as the agent knows no Slack. */
+/** What the agent needs from Slack. The wiring supplies it, as the agent knows no Slack. */
 export interface Workspace {
-  /** Brings `people` up to date for this person, unless it was done within `maxAgeMs`. */
-  refresh(person: string, maxAgeMs: number): Promise<void>;
+  /** Brings `people` up to date for these people, unless that was done within `maxAgeMs`. */
+  refresh(people: string[], maxAgeMs: number): Promise<void>;
   /** Oldest first. Empty if Slack will not say. */
   thread(channel: string, thread: string): Promise<Said[]>;
+  /** The text with a name beside each mention of a person or a channel, as far as Slack will say. */
+  withNames(text: string): Promise<string>;
   /** `#name`, or empty for a direct message. */
   channelName(channel: string): Promise<string>;
   /** A file that cannot be read comes back as text that says why. */
   download(file: SharedFile): Promise<ToolFile>;
+  /** Shows in a thread what the agent is doing, until its next post there. Empty text clears it. It never throws. */
+  setStatus(channel: string, thread: string, status: string): Promise<void>;
 }

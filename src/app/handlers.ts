@@ -18,7 +18,7 @@ import { sendNote } from "../slack/delivery/notes.js";
 import { remind } from "../slack/delivery/remind.js";
 import { showRun } from "../slack/delivery/show.js";
 import type { Slack } from "../slack/slack.js";
-import { download, readThread as readSlackThread } from "../slack/workspace.js";
+import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
 
 /** Being told to wait is no failure, so it uses up no attempt. */
@@ -30,7 +30,9 @@ function orWait(error: unknown): Again {
 /** Which function does each kind of work. */
 export function handlersOf(agent: Agent, slack: Slack, configuration: Configuration): Handlers {
   const workspace: Workspace = {
-    refresh: (person, maxAgeMs) => slack.directory.refresh([person], maxAgeMs),
+    refresh: (people, maxAgeMs) => slack.directory.refresh(people, maxAgeMs),
+    withNames: (text) => withNames(slack, text),
+    setStatus: (channel, thread, status) => setStatus(slack, channel, thread, status),
     thread: (channel, thread) => readSlackThread(slack, channel, thread),
     channelName: (channel) => slack.channels.nameOf(channel),
     download: (file) => download(slack, file),

@@ -13,6 +13,7 @@ const SUBJECTS: Record<Notice["event"], string> = {
   waiting: "A request is waiting for you",
   escalated: "A request was escalated to you",
   reminder: "A request is still waiting for you",
+  problem: "Something needs an admin",
 };
 
 const ONE_ADDRESS = /^[^\s\p{Cc}@<>(),;:"\\]+@[^\s\p{Cc}@<>(),;:"\\]+$/u;

@@ -6,6 +6,7 @@ import { refuse, type Refused } from "../actions/vote.js";
 import { cut } from "../base/text.js";
 import { questions, runs, steps } from "../db/schema.js";
 import { readPerson } from "../people/people.js";
+import { conversationKey } from "./messages.js";
 import { changeRun, type RunCommand, runCommand } from "./run.js";
 
 const WITHDRAWN = { completed: "The run ended.", failed: "The run failed.", cancelled: "The run was cancelled." };
@@ -27,6 +28,8 @@ export async function endRun(
     .set({ closedAt: now })
     .where(and(eq(questions.runId, run.id), isNull(questions.closedAt)));
   await closeScope(held, WITHDRAWN[status]);
+  // A message that asked to stop one of several runs may have its answer now.
+  if (held.scope.holds.length > 0) tx.schedule({ kind: "thread", subject: conversationKey(run) });
   const reason = status === "completed" || ending === null ? undefined : cut(ending, 1000);
   held.record({ kind: `run.${status}`, actor: by, data: { tokens: run.tokens, reason } });
 }

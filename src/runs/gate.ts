@@ -26,11 +26,11 @@ export function whyNotAtGate(run: Run, version: number, person: string): GateRef
   return run.status === "awaiting_approval" ? null : "plan_approved";
 }
 
-export function mayRevise({ feedback }: Run): boolean {
-  return feedback.length < MOST_REVISIONS;
+export function mayRevise({ revisions }: Run): boolean {
+  return revisions < MOST_REVISIONS;
 }
 
-function atGate(
+export function atGate(
   services: Services,
   tried: string,
   seen: SeenPlan,
@@ -44,7 +44,7 @@ function atGate(
   });
 }
 
-async function decide({ tx, run, now }: RunCommand, changes: Partial<Plan>): Promise<Plan> {
+export async function decidePlan({ tx, run, now }: RunCommand, changes: Partial<Plan>): Promise<Plan> {
   const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
   return only(
     await tx.db
@@ -64,23 +64,13 @@ export function approvePlan(
 ): Promise<GateOutcome> {
   return atGate(services, "approve-plan", seen, by, async (held) => {
     if (ticks) await setTicks(held, ticks);
-    const { version, steps } = await decide(held, { status: "approved" });
+    const { version, steps } = await decidePlan(held, { status: "approved" });
     const approvedTools = [...new Set([...held.run.approvedTools, ...steps.flatMap(({ tools }) => tools)])];
     changeRun(held, { status: "running", approvedTools });
     await addSteps(held, version, steps);
     const data = { version, ticks: held.scope.ticks, person: asRecorded(held.policy, held.requester) };
     held.record({ kind: "plan.approved", actor: by, data });
     await proceed(held);
-  });
-}
-
-export function requestChanges(services: Services, seen: SeenPlan, by: string, feedback: string): Promise<GateOutcome> {
-  return atGate(services, "request-changes", seen, by, async (held) => {
-    if (!mayRevise(held.run)) return "no_revisions";
-    const { version } = await decide(held, { status: "replaced", feedback });
-    changeRun(held, { status: "planning", feedback: [...held.run.feedback, feedback] });
-    held.record({ kind: "plan.changes_requested", actor: by, data: { version, feedback } });
-    return held.tx.schedule({ kind: "plan", subject: seen.run });
   });
 }
 

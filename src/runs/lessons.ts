@@ -1,7 +1,7 @@
-import { and, desc, eq, ne, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, ne, sql } from "drizzle-orm";
 import { cut } from "../base/text.js";
 import type { Database } from "../db/database.js";
-import { questions, runs } from "../db/schema.js";
+import { plans, questions, runs } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import type { Question, Run } from "./run.js";
 import { isDirect } from "./start.js";
@@ -11,6 +11,17 @@ const CANDIDATES = 25;
 
 export function describeLesson({ question, answer }: Question): string {
   return `${cut(question, 200)} → ${cut(answer ?? "", 300)}`;
+}
+
+const SAYS_NOTHING =
+  /^(y|yes|yep|yeah|sure|ok|okay|n|no|nope|none|neither|skip|whatever|idk|i don['’]?t know|no idea)\W*$/i;
+/** One word with a run of digits in it: an order number, a ticket, a date or an amount. */
+const IDENTIFIER = /^[^\s@]*\d{2}[^\s@]*$/;
+
+/** Whether an answer may still hold on another task. The model says which questions it expects that of. */
+export function isWorthKeeping({ oneOff }: Question, answer: string): boolean {
+  const said = cut(answer.trim(), 100);
+  return !oneOff && !SAYS_NOTHING.test(said) && !IDENTIFIER.test(said);
 }
 
 /** Newest first. */
@@ -51,12 +62,17 @@ export async function relevantLessons(
 export function deleteLesson(database: Database, id: string, person: string): Promise<boolean> {
   return database.transact("delete-lesson", async (tx) => {
     const isTheirs = and(eq(questions.id, id), eq(questions.requester, person), eq(questions.lesson, true));
-    const deleted = await tx.db
-      .update(questions)
-      .set({ lesson: false })
-      .where(isTheirs)
-      .returning({ runId: questions.runId });
-    for (const { runId } of deleted) tx.record({ kind: "lesson.deleted", scopeId: runId, actor: person, data: { id } });
+    const deleted = await tx.db.update(questions).set({ lesson: false, forgotten: true }).where(isTheirs).returning();
+    for (const lesson of deleted) {
+      // A plan keeps a copy of each lesson that it used, for its steps to read.
+      const theirRuns = tx.db.select({ id: runs.id }).from(runs).where(eq(runs.requester, person));
+      const copy = describeLesson(lesson);
+      await tx.db
+        .update(plans)
+        .set({ lessons: sql`array_remove(${plans.lessons}, ${copy})` })
+        .where(and(inArray(plans.runId, theirRuns), sql`${copy} = any(${plans.lessons})`));
+      tx.record({ kind: "lesson.deleted", scopeId: lesson.runId, actor: person, data: { id } });
+    }
     return deleted.length > 0;
   });
 }

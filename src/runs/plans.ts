@@ -6,7 +6,7 @@ import { tell } from "../people/notes.js";
 import type { Lease } from "../queue/lease.js";
 import { endRun } from "./end.js";
 import { ask, type Asked } from "./questions.js";
-import { changeRun, type Plan, type RunCommand, runCommand, type RunServices } from "./run.js";
+import { changeRun, type Plan, type Run, type RunCommand, runCommand, type RunServices } from "./run.js";
 import { isUnfinished, type RunState, stepsOf } from "./state.js";
 import { addSteps, dropSteps, proceed } from "./steps.js";
 
@@ -44,24 +44,47 @@ async function addPlan(
   if (!isGated) await addSteps(held, version, plan.steps);
 }
 
-/** Feedback that got only words in reply must not cost the requester their plan. */
-async function samePlanAgain({ tx, run }: RunCommand, { answer }: Draft): Promise<Plan> {
-  await tell(tx, { channel: run.channel, thread: run.thread, text: answer ?? "" });
-  return only(
-    await tx.db
-      .select()
-      .from(plans)
-      .where(and(eq(plans.runId, run.id), eq(plans.version, run.version))),
-  );
+/** What a person would notice of a plan's steps. Ids are left out, since the model may number them anew. */
+function shapeOf(steps: PlannedStep[]): unknown[] {
+  return steps.map(({ title, tools, needs }) => [
+    title,
+    tools.toSorted(),
+    needs.map((need) => steps.findIndex(({ id }) => id === need)),
+  ]);
+}
+
+/** If feedback changed no step, the plan goes back to the gate at no cost, and the requester is told. */
+async function keptAsItWas(held: RunCommand, { steps, answer }: Draft): Promise<boolean> {
+  const { tx, run } = held;
+  const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
+  const current = only(await tx.db.select().from(plans).where(isCurrent));
+  if (steps.length > 0 && !isDeepStrictEqual(shapeOf(steps), shapeOf(current.steps))) return false;
+  tx.write(tx.db.update(plans).set({ status: "proposed", feedback: null, decidedAt: null }).where(isCurrent));
+  changeRun(held, { status: "awaiting_approval" });
+  held.record({
+    kind: "plan.proposed",
+    data: { version: run.version, cause: "unchanged", status: "proposed", steps: current.steps },
+  });
+  const unchanged = `That changed no step, so plan ${run.version} above still waits for you. It cost no revision.`;
+  await tell(tx, { channel: run.channel, thread: run.thread, text: [answer ?? [], unchanged].flat().join("\n\n") });
+  return true;
 }
 
 /** Stores what the planner said, unless the run has moved on meanwhile. */
-export function commitDraft(services: RunServices, lease: Lease, draft: Draft, tokens: number): Promise<void> {
+export function commitDraft(
+  services: RunServices,
+  lease: Lease,
+  seen: Run,
+  draft: Draft,
+  tokens: number,
+): Promise<void> {
   return runCommand(services, "commit-plan", lease.key.subject, async (held) => {
     const { run, tx } = held;
     await lease.confirm(tx);
     if (run.status !== "planning") return;
     changeRun(held, { tokens: run.tokens + tokens });
+    // Feedback that came while the planner wrote has made the work due again.
+    if (run.feedback.length > seen.feedback.length) return;
     if (draft.question) {
       await ask(held, draft.question, null);
       return;
@@ -69,8 +92,10 @@ export function commitDraft(services: RunServices, lease: Lease, draft: Draft, t
     const isFirst = run.version === 0;
     if (draft.steps.length === 0 && isFirst) return endRun(held, "completed", draft.answer);
 
-    const { description, reasoning, steps, lessons } =
-      draft.steps.length > 0 ? draft : await samePlanAgain(held, draft);
+    if (!isFirst && (await keptAsItWas(held, draft))) return;
+    if (!isFirst) changeRun(held, { revisions: run.revisions + 1 });
+
+    const { description, reasoning, steps, lessons } = draft;
     const startsItself =
       isFirst && services.settings.plans.approve === "writes" && unapprovedTools(held, steps).length === 0;
     const how = { status: startsItself ? "automatic" : "proposed", cause: isFirst ? "task" : "feedback" } as const;
@@ -120,7 +145,7 @@ export function commitReview(
 
     if (review.question) await ask(held, review.question, null);
     else if (review.steps?.length) await rewrite(held, seen, review, review.steps, services.settings.limits.replans);
-    else if (review.answer && !seen.steps.some(({ status }) => status === "running"))
+    else if (review.answer && run.concerns.length === 0 && !seen.steps.some(({ status }) => status === "running"))
       await endRun(held, "completed", review.answer);
     else if (review.steps) await dropSteps(held, "dropped");
     await proceed(held);

@@ -9,10 +9,11 @@ import { questions } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import { readPerson } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
+import { isWorthKeeping } from "./lessons.js";
 import { changeRun, type Question, type RunCommand, runCommand } from "./run.js";
 import { proceed } from "./steps.js";
 
-export type Asked = Pick<Question, "problem" | "question" | "options" | "context">;
+export type Asked = Pick<Question, "problem" | "question" | "options" | "context"> & { oneOff?: boolean | null };
 
 const MOST_OPTIONS = 8;
 
@@ -35,7 +36,15 @@ export async function ask(held: RunCommand, asked: Asked, stepId: string | null)
   };
   await tx.db
     .insert(questions)
-    .values({ ...words, id, runId: run.id, stepId, requester: run.requester, createdAt: now });
+    .values({
+      ...words,
+      oneOff: asked.oneOff ?? false,
+      id,
+      runId: run.id,
+      stepId,
+      requester: run.requester,
+      createdAt: now,
+    });
   held.record({ kind: "question.asked", data: { id, question: words.question } });
   held.changed();
   return id;
@@ -61,7 +70,12 @@ export function answerQuestion(
 
     await tx.db
       .update(questions)
-      .set({ answer, answeredBy: by, closedAt: now, lesson: isRequester && files.length === 0 })
+      .set({
+        answer,
+        answeredBy: by,
+        closedAt: now,
+        lesson: isRequester && files.length === 0 && isWorthKeeping(question, answer),
+      })
       .where(eq(questions.id, id));
     await attach(held, id, "given", files);
     held.record({ kind: "question.answered", actor: by, data: { id, answer } });

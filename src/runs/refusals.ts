@@ -7,9 +7,17 @@ import type { GateRefusal } from "./gate.js";
 import type { AnswerRefusal } from "./questions.js";
 import { MOST_REVISIONS } from "./run.js";
 import { NOT_A_MEMBER } from "./start.js";
+import type { HoldRefusal } from "./stop.js";
 
 export type AnyRefusal =
-  EditRefusal | EscalateRefusal | SettleRefusal | WithdrawRefusal | CancelRefusal | GateRefusal | AnswerRefusal;
+  | EditRefusal
+  | EscalateRefusal
+  | SettleRefusal
+  | WithdrawRefusal
+  | CancelRefusal
+  | GateRefusal
+  | AnswerRefusal
+  | HoldRefusal;
 
 /** What a person is told, privately, when a click or a typed reply changes nothing. */
 export const EXPLANATIONS: Record<AnyRefusal, string> = {
@@ -34,6 +42,8 @@ export const EXPLANATIONS: Record<AnyRefusal, string> = {
   plan_replaced: "That plan was replaced by a newer version, so nothing was changed. Look at the newest card.",
   plan_approved: "That plan has been approved already.",
   no_revisions: `This plan has had its ${MOST_REVISIONS} revisions. Approve it, or cancel the run and ask again.`,
+  may_not_go_on: "Only the person who wrote that message can decide this.",
+  not_held: "That message no longer holds anything up.",
   may_not_answer: "Only the person who asked for this, or an admin, can answer.",
   answered: "That question has been answered already.",
 };

@@ -1,15 +1,16 @@
 import { argsOf } from "../actions/action.js";
 import { editAction } from "../actions/edit.js";
 import type { Services } from "../actions/services.js";
-import { castVotes, type Refused, withdraw } from "../actions/vote.js";
+import { castVotes, type Refused } from "../actions/vote.js";
 import { cut } from "../base/text.js";
-import type { ArgumentProblem, ToolFile } from "../tools/tool.js";
+import type { ArgumentProblem } from "../tools/tool.js";
 import { cancelRun } from "./end.js";
-import { approvePlan, requestChanges } from "./gate.js";
-import { type Message, othersWrote, weAsked } from "./messages.js";
+import { type Feedback, giveFeedback, requestChangedCall } from "./feedback.js";
+import { approvePlan } from "./gate.js";
+import { isInMainBox, type Message } from "./messages.js";
 import { answerQuestion } from "./questions.js";
 import { type AnyRefusal, EXPLANATIONS } from "./refusals.js";
-import { type Request, shownAt, type Situation, waitsOnRequester } from "./requests.js";
+import { type Doubt, doubtAbout, type Request, type Situation, waitsOnRequester } from "./requests.js";
 import type { Shortcut } from "./typed.js";
 
 /** What to tell the author privately; null when it worked and the cards will say so. */
@@ -18,8 +19,18 @@ export type Explanation = string | null;
 export const WHICH =
   "More than one thing is waiting here, so I can't tell which you mean. Please use the buttons on its card.";
 export const PLEASE_CLICK = "To be sure that you mean it, I need the click. Please use the buttons on the card.";
-export const NOT_HERE = "Nothing of yours is waiting in this thread. Please use the buttons on the card that you mean.";
 export const NOTHING_WAITS = "Nothing here is waiting for you right now.";
+export const NOT_THROUGH_AN_APP =
+  "That came through an app, which may ask or stop for you, but not approve or change anything. Please type it yourself, or use the buttons.";
+
+const DOUBTS: Record<Doubt, string> = {
+  not_shown: PLEASE_CLICK,
+  others_wrote: `Someone else has written since I asked, so that may not be meant for me. ${PLEASE_CLICK}`,
+  we_asked: `I have asked you something else since, so that may be your answer to it. ${PLEASE_CLICK}`,
+};
+
+const NOT_AS_TYPED =
+  "Slack has turned part of that into an emoji, a mention or formatting, so I can't be sure what you typed. Put the JSON between ``` marks, or use Edit.";
 
 /** As much as a form takes. */
 export const LONGEST_WORDS = 3000;
@@ -63,78 +74,72 @@ export async function reject(
   return cancel(services, request.state.run.id, by);
 }
 
+/** Gives a run as a whole the author's own words. */
+export async function steer(services: Services, run: string, feedback: Feedback, task?: string): Promise<Explanation> {
+  const outcome = await giveFeedback(services, run, feedback, task);
+  if (!outcome.ok || outcome.took === "revised") return explain(outcome);
+  if (outcome.took === "added") return "Got it. The plan that I am writing will take that in.";
+  const tools = [...new Set(outcome.untouched.map(({ tool }) => `\`${tool}\``))].join(", ");
+  const untouched =
+    tools && ` What people were asked to sign (${tools}) stays as it is: to change that, name it, or use its buttons.`;
+  return `Got it. I will follow that from here on. What has already run stays done.${untouched}`;
+}
+
 /** Gives a request the author's own words: feedback on a plan, an answer, or changes to a call. */
 export async function respond(
   services: Services,
   request: Request,
   by: string,
-  words: string,
-  files: ToolFile[] = [],
+  feedback: Feedback,
 ): Promise<Explanation> {
   if (request.kind === "outcome") return PLEASE_CLICK;
-  if (request.kind === "question") return explain(await answerQuestion(services, request.question, by, words, files));
-  if (request.kind === "plan") {
-    return explain(
-      await requestChanges(services, { run: request.state.run.id, version: request.plan.version }, by, words),
-    );
-  }
-  return explain(
-    await withdraw(
-      services,
-      request.action.id,
-      by,
-      `The requester asked for it to be proposed again with changes: ${words}`,
-    ),
-  );
+  if (request.kind === "question")
+    return explain(await answerQuestion(services, request.question, by, feedback.words, feedback.files));
+  if (request.kind === "plan") return steer(services, request.state.run.id, feedback);
+  return explain(await requestChangedCall(services, request.action, feedback));
 }
 
 async function approve(services: Services, request: Request, by: string, word: string): Promise<Explanation> {
   if (request.kind === "outcome") return PLEASE_CLICK;
   if (request.kind === "action") return vote(services, by, request.action.id, "approve");
-  if (request.kind === "question") return respond(services, request, by, word);
+  if (request.kind === "question") return respond(services, request, by, { words: word, files: [] });
   return explain(await approvePlan(services, { run: request.state.run.id, version: request.plan.version }, by));
 }
 
 async function edit(services: Services, request: Request, message: Message, shortcut: Shortcut): Promise<Explanation> {
-  if (request.kind !== "action") return respond(services, request, message.author, cut(message.text, LONGEST_WORDS));
-  if (shortcut.kind !== "edit") return `${"problem" in shortcut ? shortcut.problem : ""} The action is unchanged.`;
+  if (request.kind !== "action")
+    return respond(services, request, message.author, { words: cut(message.text, LONGEST_WORDS), files: [] });
+  const unchanged = (why: string): string => `${why} The action is unchanged.`;
+  if (!message.exact) return unchanged(NOT_AS_TYPED);
+  if (shortcut.kind !== "edit") return unchanged("problem" in shortcut ? shortcut.problem : "");
   const args = { ...argsOf(request.action), ...shortcut.changes };
   const outcome = await editAction(services, request.action, message.author, { args, isAllShown: true });
-  if (!("problems" in outcome)) return explain(outcome);
-  return `${describeProblems(outcome.problems)} The action is unchanged.`;
+  return "problems" in outcome ? unchanged(describeProblems(outcome.problems)) : explain(outcome);
 }
 
-/**
- * Acts on `ok`, `n` and the like, only if there is no doubt what they answer. `othersAt` holds the times at which
- * Slack says that other people wrote, since their messages may reach us later than this one.
- */
+/** Acts on `ok`, `n` or JSON, only if there is no doubt what it answers. `othersAt` is as for `doubtAbout`. */
 export async function applyShortcut(
   services: Services,
   message: Message,
-  { states, requests }: Situation,
+  { requests }: Situation,
   shortcut: Shortcut,
   othersAt: string[],
 ): Promise<Explanation> {
-  const { db } = services.database;
   const by = message.author;
-  const [onlyRun] = states.length === 1 ? states : [];
-  // A mention leaves no doubt whom it is for, and one run none about what to cancel.
-  if (shortcut.kind === "cancel" && message.addressed && onlyRun) return cancel(services, onlyRun.run.id, by);
-
+  if (message.viaApp && shortcut.kind !== "reject") return NOT_THROUGH_AN_APP;
   const [request, ...more] = requests.filter(waitsOnRequester);
-  if (!request) return shortcut.kind === "cancel" ? WHICH : NOTHING_WAITS;
+  if (!request)
+    return requests.length > 0
+      ? `${NOTHING_WAITS} What is open needs other people, and its card has the buttons.`
+      : NOTHING_WAITS;
   if (more.length > 0) return WHICH;
-  const since = await shownAt(db, request);
-  if (since === null || since > message.ts) return PLEASE_CLICK;
-  if (othersAt.some((ts) => ts > since && ts < message.ts) || (await othersWrote(db, message, since))) {
-    return `Someone else has written since I asked, so that may not be meant for me. ${PLEASE_CLICK}`;
-  }
-  if ((shortcut.kind === "approve" || shortcut.kind === "reject") && (await weAsked(db, message, since))) {
-    return `I have asked you something else since, so that may be your answer to it. ${PLEASE_CLICK}`;
-  }
+  // Under the team's card, the requester's own card is out of sight.
+  if (message.thread !== request.state.run.thread && !isInMainBox(message)) return PLEASE_CLICK;
+  const doubt = await doubtAbout(services.database.db, request, message.ts, othersAt);
+  // JSON is no answer to a question of ours.
+  if (doubt && (doubt !== "we_asked" || "word" in shortcut)) return DOUBTS[doubt];
 
   if (shortcut.kind === "approve") return approve(services, request, by, shortcut.word);
   if (shortcut.kind === "reject") return reject(services, request, by, shortcut.word);
-  if (shortcut.kind === "cancel") return cancel(services, request.state.run.id, by);
   return edit(services, request, message, shortcut);
 }

@@ -1,12 +1,11 @@
-import { and, eq, exists, gt, isNull, or } from "drizzle-orm";
+import { and, desc, eq, exists, gt, inArray, isNull, lt, ne, or } from "drizzle-orm";
 import { type Action, needsPeople } from "../actions/action.js";
 import type { Database } from "../db/database.js";
-import { actions, cards, runs } from "../db/schema.js";
+import { actions, cards, messages, notes, runs } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import { REQUESTER } from "../policy/policy.js";
-import type { Message } from "./messages.js";
+import { conversationKey, inConversation, type Message, replyId, runsAround } from "./messages.js";
 import type { Plan, Question } from "./run.js";
-import { isDirect } from "./start.js";
 import { readRunState, type RunState } from "./state.js";
 
 /** Something that a run has asked of people. */
@@ -28,7 +27,7 @@ export const cardKey = {
   action: ({ id, bundle }: Action): string => `thread ${bundle ?? id}`,
 };
 
-function requestsOf(state: RunState): Request[] {
+export function requestsOf(state: RunState): Request[] {
   const { run } = state;
   const span = (
     opened: Date,
@@ -78,11 +77,7 @@ export interface Situation {
 export async function situationOf(database: Database, message: Message): Promise<Situation> {
   const sentAt = Number(message.ts) * 1000;
   const concerned = await database.snapshot(async (db) => {
-    const isTheirs = and(
-      eq(runs.channel, message.channel),
-      eq(runs.thread, message.thread),
-      eq(runs.requester, message.author),
-    );
+    const isTheirs = and(runsAround(message), eq(runs.requester, message.author));
     const wasUnfinished = or(isNull(runs.endedAt), gt(runs.endedAt, new Date(sentAt)));
     const isInDoubt = exists(
       db
@@ -107,24 +102,20 @@ export async function situationOf(database: Database, message: Message): Promise
   return { states, requests: concerned.flatMap(requestsOf).filter(wasOpen) };
 }
 
-/** Whether any run is under way where this was written. A direct message counts as one place, threads and all. */
-export async function isAnyRunNear(db: Db, { channel, thread }: Message): Promise<boolean> {
-  const isNear = and(eq(runs.channel, channel), isDirect(channel) ? undefined : eq(runs.thread, thread));
-  const found = await db
-    .select({ id: runs.id })
-    .from(runs)
-    .where(and(isNear, isNull(runs.endedAt)))
-    .limit(1);
-  return found.length > 0;
-}
-
 export function waitsOnRequester(request: Request): boolean {
   return request.kind !== "action" || request.isTheirs;
 }
 
-/** When the whole of a request appeared in the thread, by Slack's clock; null if it has not. */
-export async function shownAt(db: Db, request: Request): Promise<string | null> {
-  if (request.kind === "outcome") return null;
+/** Why a typed "ok" or "no" might not mean what it seems to. */
+export type Doubt = "not_shown" | "others_wrote" | "we_asked";
+
+/**
+ * Whether a word typed at `ts` would plainly answer this request. `othersAt` holds the times at which Slack says that
+ * other people wrote, since their messages may reach us later.
+ */
+export async function doubtAbout(db: Db, request: Request, ts: string, othersAt: string[] = []): Promise<Doubt | null> {
+  if (request.kind === "outcome") return "not_shown";
+  const { run } = request.state;
   const key =
     request.kind === "plan"
       ? cardKey.plan(request.plan)
@@ -134,6 +125,39 @@ export async function shownAt(db: Db, request: Request): Promise<string | null> 
   const [card] = await db
     .select()
     .from(cards)
-    .where(and(eq(cards.owner, request.state.run.id), eq(cards.key, key)));
-  return card?.whole ? card.ts : null;
+    .where(and(eq(cards.owner, run.id), eq(cards.key, key)));
+  const since = card?.whole ? card.ts : null;
+  if (since === null || since > ts) return "not_shown";
+
+  const before = await db
+    .select({ channel: messages.channel, ts: messages.ts, author: messages.author })
+    .from(messages)
+    .where(and(inConversation(conversationKey(run)), lt(messages.ts, ts)))
+    .orderBy(desc(messages.ts))
+    .limit(200);
+  const others = [...othersAt, ...before.filter(({ author }) => author !== run.requester).map((each) => each.ts)];
+  if (others.some((at) => at > since && at < ts)) return "others_wrote";
+  const isSince = gt(notes.createdAt, new Date(Number(since) * 1000));
+  const chat = await db
+    .select({ text: notes.text })
+    .from(notes)
+    .where(and(inArray(notes.id, before.map(replyId)), isNull(notes.person), isSince));
+  return chat.some(({ text }) => /[?？؟](?!["\w])/.test(text)) ? "we_asked" : null;
+}
+
+/** Whether an "ok" typed in the run's thread now would be taken. Only then may a card invite one. */
+export async function wouldTakeTyping(db: Db, state: RunState): Promise<boolean> {
+  const { id, channel, thread, requester } = state.run;
+  const [request, ...more] = requestsOf(state).filter((each) => each.closedAt === null && waitsOnRequester(each));
+  if (request?.kind !== "action" || more.length > 0) return false;
+  const isBeside = and(
+    eq(runs.channel, channel),
+    eq(runs.thread, thread),
+    eq(runs.requester, requester),
+    ne(runs.id, id),
+    isNull(runs.endedAt),
+  );
+  if ((await db.$count(runs, isBeside)) > 0) return false;
+  // A card that is not there yet is the one being drawn.
+  return ["not_shown", null].includes(await doubtAbout(db, request, "9"));
 }

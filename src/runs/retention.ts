@@ -27,7 +27,8 @@ async function prunePage(tx: Transaction, retentionMs: number): Promise<number> 
 
 /** Removes the transcripts, results and pictures of old runs. Events, actions and votes stay, so the trail is whole. */
 export async function applyRetention(database: Database, retentionMs: number | null): Promise<void> {
-  await database.db.execute(sql`delete from messages where received_at < now() - ${MESSAGES_STAY} and status <> 'new'`);
+  await database.db.execute(sql`delete from messages where received_at < now() - ${MESSAGES_STAY} and status <> 'new'
+    and not exists (select from runs join scopes using (id) where ended_at is null and messages.channel || ' ' || ts = any(holds))`);
   await database.db.execute(sql`
     with gone as (
       delete from notes where created_at < now() - ${MESSAGES_STAY}

@@ -1,10 +1,10 @@
 import { eq, sql } from "drizzle-orm";
-import { type Command, commandReading } from "../actions/command.js";
+import { type Command, lockScope } from "../actions/command.js";
 import type { Services } from "../actions/services.js";
 import type { Configuration } from "../config/settings.js";
 import { only } from "../db/database.js";
 import { type plans, type questions, runs, type steps, type turns } from "../db/schema.js";
-import { type Db, prepared } from "../db/transaction.js";
+import { type Db, prepared, Transaction } from "../db/transaction.js";
 
 export type Run = typeof runs.$inferSelect;
 export type Plan = typeof plans.$inferSelect;
@@ -33,19 +33,18 @@ export async function readRun(db: Db, id: string): Promise<Run | undefined> {
   return (await runById(db, { id }))[0];
 }
 
+export async function lockRun(services: Services, tx: Transaction, id: string): Promise<RunCommand> {
+  const [held, found] = await Promise.all([lockScope(services, tx, { scope: id }), runById(tx.db, { id })]);
+  return { ...held, run: only(found) };
+}
+
 export function runCommand<T>(
   services: Services,
   name: string,
   id: string,
   body: (held: RunCommand) => Promise<T>,
 ): Promise<T> {
-  return commandReading(
-    services,
-    name,
-    { scope: id },
-    (db) => runById(db, { id }),
-    (held, found) => body({ ...held, run: only(found) }),
-  );
+  return services.database.transact(name, async (tx) => body(await lockRun(services, tx, id)));
 }
 
 export function changeRun({ tx, run, now, changed }: RunCommand, changes: Partial<Run>): void {

@@ -3,7 +3,7 @@ import type { Scope } from "../actions/action.js";
 import { attach } from "../actions/attachments.js";
 import { lockScope } from "../actions/command.js";
 import { currentPolicy } from "../actions/policies.js";
-import { openScope, setTicks } from "../actions/scope.js";
+import { openScope, setHold, setTicks } from "../actions/scope.js";
 import { asRecorded, signerOf } from "../actions/signers.js";
 import { cut } from "../base/text.js";
 import { only } from "../db/database.js";
@@ -12,6 +12,7 @@ import type { Transaction } from "../db/transaction.js";
 import { readPerson } from "../people/people.js";
 import { accessProblem } from "../policy/groups.js";
 import type { ToolFile } from "../tools/tool.js";
+import { lockInbox, writtenSince } from "./messages.js";
 import type { Run, RunServices } from "./run.js";
 import { givenFiles, readRunState } from "./state.js";
 
@@ -20,6 +21,8 @@ export const NOT_A_MEMBER =
 
 export interface Task extends Pick<Run, "origin" | "requester" | "channel" | "thread" | "task" | "context"> {
   channelName: Scope["channelName"];
+  /** When it was asked, by Slack's clock. */
+  ts?: string;
   files: ToolFile[];
   /** The checkboxes that start out ticked. */
   ticks?: Scope["ticks"];
@@ -55,7 +58,7 @@ async function whyNot({ settings: { limits } }: RunServices, tx: Transaction, ta
 export function startRun(services: RunServices, task: Task): Promise<Started> {
   return services.database.transact("start-run", async (tx): Promise<Started> => {
     const { origin, requester, channel, channelName, thread, context } = task;
-    await tx.lock(`runs ${requester}`);
+    await lockInbox(tx, requester);
     const [earlier] = await tx.db.select({ id: runs.id }).from(runs).where(eq(runs.origin, origin));
     if (earlier) return { ok: true, id: earlier.id };
     const problem = await whyNot(services, tx, task);
@@ -71,6 +74,8 @@ export function startRun(services: RunServices, task: Task): Promise<Started> {
       .insert(runs)
       .values({ id, origin, requester, channel, thread, context, task: task.task, status: "planning", ...times });
     await attach(held, id, "given", task.files);
+    const later = task.ts ? await writtenSince(tx, { channel, thread, author: requester, ts: task.ts }) : [];
+    for (const hold of later) await setHold(tx, [id], hold, true);
     if (task.ticks?.length) await setTicks(held, task.ticks);
     const data = { task: cut(task.task, 2000), channel, thread, requester: asRecorded(held.policy, held.requester) };
     held.record({ kind: "run.started", actor: requester, data });

@@ -99,3 +99,22 @@ export function isPaused(state: RunState): boolean {
   if (state.run.endedAt || !running.every((step) => waitsOnPeople(state, step))) return false;
   return running.length > 0 || state.run.status === "awaiting_approval" || openQuestions(state).length > 0;
 }
+
+/**
+ * The calls that were meant to happen and did not. One that the requester had changed is not among them, nor what was
+ * skipped or failed and then made again with success. A read that failed counts as made again by any later read with that tool.
+ */
+export function shortfallsOf({ actions }: Pick<RunState, "actions">): Action[] {
+  const purposeOf = ({ readOnly, tool, digest }: Action): string => (readOnly ? tool : digest);
+  const lastSuccess = new Map(
+    actions.filter(({ status }) => status === "succeeded").map((each) => [purposeOf(each), each]),
+  );
+  const wasMadeGood = (action: Action): boolean => {
+    const success = lastSuccess.get(purposeOf(action));
+    const mayRetry = action.status === "failed" || action.cause === "skipped";
+    return mayRetry && success !== undefined && success.number > action.number && success.batch !== action.batch;
+  };
+  return currentActions({ actions }).filter(
+    (action) => action.status !== "succeeded" && action.cause !== "change_requested" && !wasMadeGood(action),
+  );
+}

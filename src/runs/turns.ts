@@ -25,6 +25,8 @@ export interface Taken {
   raw: string;
   calls: Call[];
   tokens: number;
+  /** How many pieces of feedback the model was shown. */
+  feedbackSeen: number;
   /** Set when the turn ends its step. */
   ending: Ending | null;
 }
@@ -85,6 +87,8 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
     await lease.confirm(tx);
     if (run.endedAt) return false;
     changeRun(held, { tokens: run.tokens + taken.tokens });
+    // The requester has spoken since this turn began, so it is taken again with their words.
+    if (run.feedback.length > taken.feedbackSeen) return true;
     if (taken.ending) {
       await endStep(held, step, taken.ending);
       return false;

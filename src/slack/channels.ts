@@ -1,4 +1,4 @@
-import type { SlackApi } from "./api.js";
+import { isFinal, type SlackApi } from "./api.js";
 import { Recent } from "./recent.js";
 
 const NAMES_LAST_MS = 5 * 60_000;
@@ -22,6 +22,19 @@ export class Channels {
   async isPublic(channel: string): Promise<boolean> {
     if (channel.startsWith("D")) return false;
     return (await this.#facts.get(NAMES_LAST_MS, channel).catch(() => null))?.isPublic ?? false;
+  }
+
+  /** Whether the bot can post there. Asked afresh, as it may have just been invited. */
+  async isMember(channel: string): Promise<boolean> {
+    try {
+      const { channel: info } = await this.api.call("conversations.info", (client) =>
+        client.conversations.info({ channel }),
+      );
+      return info?.is_member === true || info?.is_im === true;
+    } catch (error) {
+      if (isFinal(error)) return false;
+      throw error;
+    }
   }
 
   /** The conversation behind a `#name` or a person's id. Posting takes those as they are; reading does not. */

@@ -16,6 +16,12 @@ export const SCOPES = [
   "mpim:read", // telling group messages from channels
 ];
 
+/** An app that was installed without one of these still works, and lacks only what is named. */
+export const OPTIONAL_SCOPES: Record<string, string> = { commands: "the message shortcut “Ask Countersign”" };
+
+/** The callback id of the message shortcut. */
+export const SHORTCUT = "ask";
+
 export const EVENTS = [
   "app_mention",
   "app_home_opened",
@@ -37,8 +43,16 @@ export function manifest({ name, requestUrl }: { name: string; requestUrl?: stri
     features: {
       bot_user: { display_name: name, always_online: true },
       app_home: { home_tab_enabled: true, messages_tab_enabled: true, messages_tab_read_only_enabled: false },
+      shortcuts: [
+        {
+          name: "Ask Countersign",
+          type: "message",
+          callback_id: SHORTCUT,
+          description: "Give a task about this message",
+        },
+      ],
     },
-    oauth_config: { scopes: { bot: SCOPES } },
+    oauth_config: { scopes: { bot: [...SCOPES, ...Object.keys(OPTIONAL_SCOPES)] } },
     settings: {
       socket_mode_enabled: !requestUrl,
       interactivity: { is_enabled: true, ...address },

@@ -1,23 +1,30 @@
+// What the agent reads from Slack: threads, names and files.
 import { z } from "zod";
 import { cut, decode, storable } from "../base/text.js";
+import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
 import type { SharedFile } from "../db/schema.js";
 import { readPeople } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
-import { decodeText, slackFiles } from "./incoming.js";
+import { codeOf } from "./api.js";
+import { asSeen, messageBody, sharedFile, slackFile } from "./incoming.js";
 import type { Slack } from "./slack.js";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MOST_BYTES = { image: 5_000_000, text: 1_000_000 };
 const TEXT_CHARACTERS = 50_000;
 const MOST_PAGES = 5;
+const MOST_REDIRECTS = 5;
+/** Slack allows a hundred lookups a minute, and votes need them more. */
+const MOST_NEW_NAMES = 10;
+const NAMES_LAST_MS = 24 * 60 * 60_000;
+const MENTION = /(?<![\w@])(@[UW]|#[CG])[A-Z0-9]{2,20}\b/g;
 
-const said = z.object({
+const said = messageBody.extend({
   ts: z.string(),
   user: z.string().nullish(),
   bot_id: z.string().nullish(),
-  text: z.string().nullish(),
-  files: slackFiles,
+  username: z.string().nullish(),
 });
 
 export interface ThreadMessage {
@@ -28,12 +35,28 @@ export interface ThreadMessage {
   files: SharedFile[];
 }
 
+/** Gives a function that puts a name beside each of the ids that these texts mention. An id that Slack will not explain stays. */
+async function namer({ directory, channels, database }: Slack, texts: string[]): Promise<(text: string) => string> {
+  const mentioned = [...new Set(texts.flatMap((text) => text.match(MENTION) ?? []))];
+  const ids = (sign: string): string[] =>
+    mentioned.filter((each) => each.startsWith(sign)).map((each) => each.slice(1));
+  await directory.refresh(ids("@").slice(0, MOST_NEW_NAMES), NAMES_LAST_MS).catch(() => {});
+  const names = new Map(
+    [...(await readPeople(database.db, ids("@")))].map(([id, { name }]) => [`@${id}`, `@${name} (${id})`]),
+  );
+  // A private channel's name is not for everyone who reads the thread.
+  for (const id of ids("#").slice(0, MOST_NEW_NAMES))
+    if (await channels.isPublic(id)) names.set(`#${id}`, await channels.nameOf(id));
+  return (text) => text.replace(MENTION, (id) => names.get(id) ?? id);
+}
+
+export async function withNames(slack: Slack, text: string): Promise<string> {
+  return (await namer(slack, [text]))(text);
+}
+
 /** Empty if Slack will not say: a run can do without. */
-export async function readThread(
-  { api, identity, database, log }: Slack,
-  channel: string,
-  ts: string,
-): Promise<ThreadMessage[]> {
+export async function readThread(slack: Slack, channel: string, ts: string): Promise<ThreadMessage[]> {
+  const { api, identity, log } = slack;
   const found: z.infer<typeof said>[] = [];
   try {
     let cursor: string | undefined;
@@ -47,46 +70,99 @@ export async function readThread(
   } catch (error) {
     log.warn({ cause: causeOf(error) }, "could not read a thread");
   }
-  const people = await readPeople(
-    database.db,
-    found.map(({ user }) => user ?? null),
+  const thread = found.map((message): ThreadMessage => {
+    const { ts: at, user, bot_id, username } = message;
+    const isOurs = user === identity.user_id;
+    // Of our own cards the summary is enough, since the run's records say the rest.
+    const { text, quoted, files } = asSeen(isOurs ? { ...message, blocks: [], files: [] } : message, identity.user_id);
+    const name = isOurs
+      ? "You"
+      : user
+        ? `@${user}`
+        : `An app${username ? ` (${cut(username.replace(/\s+/g, " "), 80)})` : ""}`;
+    return {
+      ts: at,
+      author: bot_id ? null : (user ?? null),
+      name,
+      text: [text, quoted].filter(Boolean).join("\n"),
+      files,
+    };
+  });
+  const named = await namer(
+    slack,
+    thread.toReversed().flatMap(({ name, text }) => [name, text]),
   );
-  return found.map(({ ts: at, user, bot_id, text, files }) => ({
-    ts: at,
-    author: bot_id ? null : (user ?? null),
-    name: user === identity.user_id ? "You" : bot_id ? "A bot" : (people.get(user ?? "")?.name ?? `@${user}`),
-    text: decodeText(text ?? "", identity.user_id),
-    files: bot_id ? [] : files,
+  return thread.map((message) => ({
+    ...message,
+    name: named(message.name).replace(/^@(.*) \(\w+\)$/, "$1"),
+    text: named(message.text),
   }));
 }
 
-/** The bot's token goes only to Slack. A file that is hosted elsewhere has another host in its address. */
-function isSlacks(url: string, apiUrl: string | null): boolean {
-  if (!URL.canParse(url)) return false;
-  const [file, api] = [new URL(url), new URL(apiUrl ?? "https://slack.com/api/")];
-  return file.origin === api.origin || (file.protocol === "https:" && file.hostname.endsWith(`.${api.hostname}`));
+export async function setStatus(
+  { api, log }: Slack,
+  channel_id: string,
+  thread_ts: string,
+  status: string,
+): Promise<void> {
+  const setting = api.call("assistant.threads.setStatus", (client) =>
+    client.assistant.threads.setStatus({ channel_id, thread_ts, status }),
+  );
+  await within(2000, setting).catch((error: unknown) =>
+    log.debug({ cause: causeOf(error) }, "could not set a thread's status"),
+  );
+}
+
+/** `token`: one of Slack's own hosts. `bare`: where Slack keeps files behind a signed address, which needs no token. */
+function trustIn(url: URL, apiUrl: string | null): "token" | "bare" | null {
+  const api = new URL(apiUrl ?? "https://slack.com/api/");
+  const isUnder = (host: string): boolean => url.protocol === "https:" && `.${url.hostname}`.endsWith(`.${host}`);
+  if (url.origin === api.origin || isUnder(api.hostname)) return "token";
+  return ["slack-files.com", "slack-edge.com"].some(isUnder) ? "bare" : null;
+}
+
+/** Redirects are followed by hand, as `fetch` drops the token between Slack's hosts and would follow one anywhere. */
+async function fetchFile({ api: { options } }: Slack, address: string): Promise<Response | string> {
+  const signal = AbortSignal.timeout(60_000);
+  for (let [url, hops] = [URL.parse(address), 0]; hops <= MOST_REDIRECTS; hops++) {
+    const trust = url && trustIn(url, options.apiUrl);
+    if (!url || !trust) return "it is not stored in Slack";
+    const headers = trust === "token" ? { authorization: `Bearer ${options.botToken}` } : undefined;
+    const response: Response = await fetch(url, { headers, redirect: "manual", signal });
+    if (response.ok) return response;
+    await response.body?.cancel();
+    const next = response.status < 400 && response.headers.get("location");
+    if (!next) return `Slack answered ${response.status}`;
+    url = URL.parse(next, url.href);
+  }
+  return "Slack kept redirecting";
 }
 
 /** A file that cannot be read comes back as text that says why, for the model to pass on. */
-export async function download({ api }: Slack, { name, mediaType, size, url }: SharedFile): Promise<ToolFile> {
+export async function download(slack: Slack, shared: SharedFile): Promise<ToolFile> {
+  let { name } = shared;
   const text = (words: string): ToolFile => ({ name, mediaType: "text/plain", bytes: Buffer.from(words) });
-  const isImage = IMAGES.includes(mediaType);
-  if (!isImage && !/^text\/|^application\/(json|xml|x-yaml|csv)/.test(mediaType))
-    return text("(Not read: only pictures and text files are.)");
-  const most = isImage ? MOST_BYTES.image : MOST_BYTES.text;
-  if (size > most) return text(`(Not read: it is over the limit of ${most / 1_000_000} MB.)`);
-  if (!isSlacks(url, api.options.apiUrl)) return text("(Not read: it is not stored in Slack.)");
   try {
-    const headers = { authorization: `Bearer ${api.options.botToken}` };
-    const response = await fetch(url, { headers, redirect: "error", signal: AbortSignal.timeout(15_000) });
-    if (!response.ok) return text(`(Not read: Slack answered ${response.status}.)`);
+    const { stub: file } = shared;
+    const info = file && (await slack.api.call("files.info", (client) => client.files.info({ file })));
+    const { mediaType, size, url, ...rest } = info ? sharedFile(slackFile.parse(info.file)) : shared;
+    name = rest.name;
+    const isImage = IMAGES.includes(mediaType);
+    if (!isImage && !/^text\/|^application\/(json|xml|x-yaml|csv)/.test(mediaType))
+      return text("(Not read: only pictures and text files are.)");
+    const most = isImage ? MOST_BYTES.image : MOST_BYTES.text;
+    if (size > most) return text(`(Not read: it is over the limit of ${most / 1_000_000} MB.)`);
+    const response = await fetchFile(slack, url);
+    if (typeof response === "string") return text(`(Not read: ${response}.)`);
     const bytes = Buffer.from(await response.arrayBuffer());
+    if (response.headers.get("content-type")?.startsWith("text/html") && mediaType !== "text/html")
+      return text("(Not read: Slack sent its sign-in page instead. The app may lack the scope files:read.)");
     if (isImage) return { name, mediaType, bytes };
     const whole = storable(decode(bytes));
     return text(
       whole.length > TEXT_CHARACTERS ? `${cut(whole, TEXT_CHARACTERS)}\n[Cut from ${whole.length} characters.]` : whole,
     );
-  } catch {
-    return text("(Not read: Slack did not hand it over.)");
+  } catch (error) {
+    return text(`(Not read: Slack did not hand it over${codeOf(error) ? ` (${codeOf(error)})` : ""}.)`);
   }
 }

@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeTyped } from "../../src/playground/typing.js";
 import { Directory } from "../../src/playground/directory.js";
+import { encodeTyped } from "../../src/playground/typing.js";
 import { parseTypedJson, readShortcut } from "../../src/runs/typed.js";
-import { decodeText } from "../../src/slack/incoming.js";
 
 const SEEDED = { seed: 3, numRuns: process.env.TEST_FULL === "1" ? 5000 : 500 };
 const BOT = "U0BOT";

@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import type { Configuration, SlackSettings } from "../../config/settings.js";
-import { SCOPES } from "../../slack/manifest.js";
+import { OPTIONAL_SCOPES, SCOPES } from "../../slack/manifest.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import { messageOf } from "../failure.js";
 import { checkChannels } from "./channels.js";
@@ -34,6 +34,13 @@ function checkScopes(granted: string[] | undefined): Finding {
   const scopes = findingsFor("scopes");
   if (!granted) return scopes.warning("Slack did not list the token's scopes. Compare them with the manifest.");
   const missing = SCOPES.filter((scope) => !granted.includes(scope));
+  const wanted = Object.entries(OPTIONAL_SCOPES).filter(([scope]) => !granted.includes(scope));
+  if (missing.length === 0 && wanted.length > 0) {
+    const lacks = wanted.map(([scope, use]) => `${scope}, for ${use}`).join("; ");
+    return scopes.warning(
+      `The bot lacks ${lacks}. Update the app from the manifest that init writes, and reinstall it.`,
+    );
+  }
   if (missing.length === 0) return scopes.ok(`The bot has all ${SCOPES.length} that it needs.`);
   return scopes.failed(
     `The bot lacks ${missing.join(", ")}. Add that under OAuth & Permissions, and reinstall the app.`,

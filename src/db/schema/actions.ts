@@ -30,6 +30,8 @@ export const scopes = pgTable("scopes", {
   shown: boolean().notNull(),
   /** The ticked checkboxes. */
   ticks: text().array().$type<("web" | "code")[]>().notNull().default([]),
+  /** What must be dealt with before any of its calls starts, such as a message that is still unread. */
+  holds: text().array().notNull().default([]),
   actionCount: integer().notNull().default(0),
   closedAt: moment(),
 });
@@ -46,6 +48,13 @@ export type ActionStatus =
   | "withdrawn"
   | "superseded"
   | "forbidden";
+
+/** Why an action ended as it did, where the status alone does not say. Code branches on this, never on `reason`. */
+export type ActionCause =
+  /** An earlier call of its batch did not succeed. */
+  | "skipped"
+  /** The requester asked for it to be proposed again with changes. */
+  | "change_requested";
 
 export const actions = pgTable(
   "actions",
@@ -87,6 +96,7 @@ export const actions = pgTable(
     /** When a started call is given up. */
     callDeadline: moment(),
     sends: integer().notNull().default(0),
+    cause: text().$type<ActionCause>(),
     /** Why it did not succeed, short enough for a card. */
     reason: text(),
     result: text(),

@@ -10,6 +10,8 @@ export type EventKind =
   | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`
   | `calls.${"paused" | "resumed"}`
+  | "hold.lifted"
+  | "run.steered"
   | "call.refused"
   | "click.refused"
   | "lookup.made"

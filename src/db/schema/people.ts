@@ -44,7 +44,7 @@ export const notices = pgTable("notices", {
   id: uuid().primaryKey(),
   key: text().notNull().unique(),
   person: text().notNull(),
-  event: text().$type<"waiting" | "escalated" | "reminder">().notNull(),
+  event: text().$type<"waiting" | "escalated" | "reminder" | "problem">().notNull(),
   text: text().notNull(),
   link: text(),
   createdAt: moment().notNull().defaultNow(),

@@ -35,6 +35,8 @@ export const runs = pgTable(
     /** Of its newest plan; 0 before the first. */
     version: integer().notNull().default(0),
     feedback: text().array().notNull().default([]),
+    /** The new versions of its plan that feedback has cost. */
+    revisions: integer().notNull().default(0),
     replans: integer().notNull().default(0),
     /** The tools that a person has approved in a plan. */
     approvedTools: text().array().notNull().default([]),
@@ -151,6 +153,10 @@ export const questions = pgTable(
     answeredBy: text(),
     /** Whether the answer is kept for the requester's later tasks. */
     lesson: boolean().notNull().default(false),
+    /** The model expects an answer that holds for this task only. */
+    oneOff: boolean().notNull().default(false),
+    /** Its lesson was deleted, so other runs are not told the answer. */
+    forgotten: boolean().notNull().default(false),
     createdAt: moment().notNull(),
     closedAt: moment(),
   },

@@ -7,7 +7,21 @@ export interface SharedFile {
   mediaType: string;
   size: number;
   url: string;
+  /** Set when Slack sent only the file's id, as it does for a file from another organisation. */
+  stub?: string;
 }
+
+export type MessageStatus =
+  | "new"
+  /** It was not for us, though an edit or a late mention may yet make it so. */
+  | "passed"
+  | "handled"
+  /** The model could not read it. It holds its author's calls until they choose Go on. */
+  | "unreadable"
+  /** It asks to stop one of several runs. It holds their calls until we know which. */
+  | "which_run"
+  /** It fits several requests. Its words are kept for the author's next message. */
+  | "which_request";
 
 /** What people wrote, stored before Slack is acknowledged. */
 export const messages = pgTable(
@@ -17,13 +31,24 @@ export const messages = pgTable(
     ts: text().notNull(),
     thread: text().notNull(),
     author: text().notNull(),
-    /** Emptied once it has been read. */
+    /** `shortcut`: a task given with the message shortcut. An edit or a deletion is a message of its own. */
+    kind: text().$type<"said" | "shortcut" | "edit" | "deletion">().notNull().default("said"),
+    /** The `ts` of the message that was edited or deleted. */
+    about: text(),
+    /** What the author typed. Like `quoted` and `files`, it is emptied once it has been read. */
     text: text().notNull(),
+    /** False when Slack rewrote part of the text, so that we cannot know which keys were pressed. */
+    exact: boolean().notNull().default(true),
+    /** What came with it: forwarded messages, pasted tables, link previews. */
+    quoted: text().notNull().default(""),
     files: jsonb().$type<SharedFile[]>().notNull(),
     /** A mention or a direct message. */
     addressed: boolean().notNull(),
-    /** `passed`: it was not for us, though an edit may yet make it so. */
-    status: text().$type<"new" | "passed" | "handled">().notNull().default("new"),
+    /** Posted in its author's name by an app, which may be another agent. */
+    viaApp: boolean().notNull().default(false),
+    status: text().$type<MessageStatus>().notNull().default("new"),
+    /** Why it has not been read. */
+    problem: text(),
     receivedAt: moment().notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.channel, table.ts] }), index().on(table.channel, table.thread)],

@@ -46,16 +46,17 @@ export function background(board: Board, action: Action, place: Place): Line[] {
   ];
 }
 
-function controls(action: Action, isWhole: boolean, place: Place): KnownBlock[] {
+function controls(board: Board, action: Action, isWhole: boolean, place: Place): KnownBlock[] {
   const { id } = action;
+  const isEditable = action.editable && action.args !== "{}";
   const row = buttons(
     isWhole ? button("Approve", "approve", id, "primary") : button("Review", "review", id, "primary"),
-    action.editable && button("Edit", "edit", id),
+    isEditable && button("Edit", "edit", id),
     button("Reject", "reject", id, "danger"),
     place !== "thread" && escalationOf(action) !== null && button("Escalate now", "escalate", id),
   );
-  const typed = `Or reply \`ok\` to approve${action.editable ? ", `n` to reject, or a JSON object to change arguments" : ", or `n` to reject"}.`;
-  return place === "thread" && isWhole ? [row, markup(typed)] : [row];
+  const typed = `Or reply \`ok\` to approve${isEditable ? ", `n` to reject, or a JSON object to change arguments" : ", or `n` to reject"}.`;
+  return place === "thread" && isWhole && board.takesTyping ? [row, markup(typed)] : [row];
 }
 
 /** Everything about a waiting action but its buttons, around the given payload blocks. */
@@ -81,7 +82,7 @@ function draw(board: Board, action: Action, place: Place, isWhole: boolean): Kno
         ...preformatted(excerptOf(action)),
         markup(`The rest is too long for a card.${isWaiting ? " Review shows all of it." : ""}`),
       ];
-  if (isWaiting) return [...waitingBlocks(board, action, place, payload), ...controls(action, isWhole, place)];
+  if (isWaiting) return [...waitingBlocks(board, action, place, payload), ...controls(board, action, isWhole, place)];
   const head = paragraph(title(action), ...background(board, action, place).slice(0, place === "thread" ? 0 : 1));
   const ending = outcome(board, action);
   return [

@@ -2,6 +2,7 @@ import type { KnownBlock } from "@slack/types";
 import type { cards } from "../../db/schema.js";
 import type { Person } from "../../people/people.js";
 import type { Policy, Tier } from "../../policy/policy.js";
+import type { Message } from "../../runs/messages.js";
 import type { RunState } from "../../runs/state.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import { line } from "./blocks.js";
@@ -22,6 +23,10 @@ export interface Board extends RunState {
   /** Slack's file ids, by action. */
   pictures: Map<string, string>;
   isRetried: boolean;
+  /** The messages that hold its calls, oldest first. */
+  holding: Message[];
+  /** Whether a typed "ok" would be taken now. */
+  takesTyping: boolean;
 }
 
 export interface Content {

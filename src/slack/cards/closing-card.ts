@@ -2,7 +2,7 @@ import type { KnownBlock } from "@slack/types";
 import { type Action, approversOf } from "../../actions/action.js";
 import { groupBy } from "../../base/lists.js";
 import { plural } from "../../base/text.js";
-import { currentActions } from "../../runs/state.js";
+import { currentActions, shortfallsOf } from "../../runs/state.js";
 import {
   bold,
   button,
@@ -32,6 +32,7 @@ function signedBy(board: Board, actions: Action[]): string {
 function fateOf(board: Board, action: Action): string {
   const { status, reason, sends } = action;
   if (status === "succeeded") return signedBy(board, [action]);
+  if (action.cause === "change_requested") return " · changed at your request, did not run";
   if (status === "running") return " · started, and may still take effect";
   if (status === "unknown") return " · may have taken effect";
   return ` · ${STATUS[status][1].toLowerCase()}${sends === 0 ? ", did not run" : ""}${reason ? `: ${line(reason, 140)}` : ""}`;
@@ -74,7 +75,7 @@ function headline({ run }: Board, actions: Action[]): [icon: string, words: stri
   if (run.status === "cancelled")
     return ["⏹️", `${line(run.ending ?? "Task cancelled by user.", 200)} ${changesMade(actions)}`];
   if (run.status === "failed") return ["❌", "I could not finish this task."];
-  const troubled = actions.filter((action) => action.status !== "succeeded").length;
+  const troubled = shortfallsOf({ actions }).length;
   return troubled > 0 ? ["⚠️", `Finished, but ${plural(troubled, "call")} did not succeed`] : ["✅", "Finished"];
 }
 

@@ -5,6 +5,7 @@ import type { PlannedStep } from "../../db/schema.js";
 import { describeNeed, groupSeats } from "../../policy/need.js";
 import { reach } from "../../policy/reach.js";
 import { mayRevise } from "../../runs/gate.js";
+import { changesBetween } from "../../runs/plan-changes.js";
 import { MOST_REVISIONS, type Plan } from "../../runs/run.js";
 import {
   asOne,
@@ -57,25 +58,13 @@ function reachOf(board: Board, tool: string): string {
   return line([...new Set(ways)].join(", or "), 600);
 }
 
-function markOf(step: PlannedStep, previous: Plan | undefined): Line {
-  if (!previous) return [];
-  const isSame = (other: PlannedStep): boolean =>
-    other.title === step.title && other.tools.join() === step.tools.join();
-  if (previous.steps.some(isSame)) return [];
-  return [
-    " ",
-    italic(previous.steps.some(({ id, title }) => id === step.id || title === step.title) ? "(changed)" : "(new)"),
-  ];
-}
-
 function stepBlocks(
   board: Board,
-  plan: Plan,
+  marks: string[],
   step: PlannedStep,
   index: number,
   numbers: Map<string, number>,
 ): RichTextBlock[] {
-  const previous = board.plans.find(({ version }) => version === plan.version - 1);
   const byReach = new Map<string, string[]>();
   for (const tool of step.tools) {
     const key = reachOf(board, tool);
@@ -85,7 +74,11 @@ function stepBlocks(
   const order = after.length > 0 && after.join() !== `${index}` ? ` · after ${after.join(", ")}` : "";
   const tools = [...byReach].map(([ways, names]): Line => [code(names.join(", ")), ` ${ways}`]);
   return [
-    paragraph([bold(`${index + 1}. ${line(step.title, 3000)}`), ...markOf(step, previous), order]),
+    paragraph([
+      bold(`${index + 1}. ${line(step.title, 3000)}`),
+      ...(marks.length > 0 ? [" ", italic(`(${marks.join(", ")})`)] : []),
+      order,
+    ]),
     ...(tools.length > 0 ? [quote(...tools)] : []),
   ];
 }
@@ -100,14 +93,14 @@ function unapprovedTools({ run, specOf }: Board, plan: Plan): KnownBlock[] {
 }
 
 /** Why there is a new version, and what it dropped. */
-function changes(board: Board, plan: Plan): KnownBlock[] {
-  const previous = board.plans.find(({ version }) => version === plan.version - 1);
-  if (!previous) return [];
-  const isKept = ({ id, title }: PlannedStep): boolean =>
-    plan.steps.some((step) => step.id === id || step.title === title) ||
-    board.steps.some((step) => step.key === id && step.status !== "dropped");
-  const removed = previous.steps
-    .filter((step) => !isKept(step))
+function changes(board: Board, plan: Plan, previous: Plan, gone: PlannedStep[]): KnownBlock[] {
+  // A replan lists only the steps that are still to start.
+  const hasStarted = ({ id, title }: PlannedStep): boolean =>
+    board.steps.some(
+      (step) => step.key === id && step.title === title && step.status !== "dropped" && step.version < plan.version,
+    );
+  const removed = gone
+    .filter((step) => !hasStarted(step))
     .map((step): Line => ["Removed: ", text(line(step.title, 120), { strike: true })]);
   const why =
     plan.cause === "replan"
@@ -125,9 +118,14 @@ export function planBlocks(
   const description = line(plan.description, isOutline ? 600 : Infinity);
   const shown = isOutline ? [] : plan.steps;
   const numbers = new Map(shown.map(({ id }, index) => [id, index + 1]));
-  const steps = shown.map((step, index) => stepBlocks(board, plan, step, index, numbers));
+  const previous = board.plans.find(({ version }) => version === plan.version - 1);
+  const { marks, removed } = changesBetween(previous?.steps ?? plan.steps, plan.steps);
+  const steps = shown.map((step, index) => stepBlocks(board, marks.get(step) ?? [], step, index, numbers));
   return {
-    head: [...(description ? [paragraph([description])] : []), ...changes(board, plan)],
+    head: [
+      ...(description ? [paragraph([description])] : []),
+      ...(previous ? changes(board, plan, previous, removed) : []),
+    ],
     steps: inGroupsOf(STEPS_A_BLOCK, steps).map((group) => asOne(group.flat())),
     tail:
       plan.lessons.length > 0

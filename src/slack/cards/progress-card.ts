@@ -1,6 +1,8 @@
+import type { Action } from "../../actions/action.js";
+import { plural } from "../../base/text.js";
 import type { RunStatus, StepStatus } from "../../db/schema.js";
 import type { Plan, Step } from "../../runs/run.js";
-import { actionsOfStep, isPaused, openQuestions, waitsOnPeople } from "../../runs/state.js";
+import { actionsOfStep, isPaused, openQuestions, shortfallsOf, waitsOnPeople } from "../../runs/state.js";
 import { bold, button, buttons, italic, type Line, line, notification, paragraph, small, someLines } from "./blocks.js";
 import { type Board, type Content, nameOf } from "./card.js";
 import { planValue } from "./plan-card.js";
@@ -24,8 +26,27 @@ export const RUN_LABELS: Record<RunStatus, string> = {
   cancelled: "⏹️ Cancelled",
 };
 
-function stepLine(board: Board, step: Step): Line {
+/** How a step that has ended went, by its action records. What the model said of it does not count. */
+function endedStepLine(board: Board, step: Step, shortfalls: Set<Action>): Line {
   const name = line(step.title, 150);
+  const actions = actionsOfStep(board, step);
+  const missed = actions.filter((action) => shortfalls.has(action));
+  const done = actions.filter(({ status }) => status === "succeeded");
+  if (missed.length > 0) return [`⚠️ ${name}`, italic(` · ${plural(missed.length, "call")} did not succeed`)];
+  const changes = step.tools.some((tool) => board.specOf(tool)?.readOnly === false);
+  if (done.some(({ readOnly }) => !readOnly || !changes)) return [`✅ ${name}`];
+  if (actions.some(({ status }) => status === "failed") && !changes)
+    return [`➖ ${name}`, italic(" · done in a later step")];
+  if (step.tools.length === 0 && step.status === "done") return [`✅ ${name}`];
+  return [
+    `${step.status === "failed" && actions.length === 0 ? "⚠️" : "➖"} ${name}`,
+    italic(changes ? " · changed nothing" : " · made no call"),
+  ];
+}
+
+function stepLine(board: Board, step: Step, shortfalls: Set<Action>): Line {
+  const name = line(step.title, 150);
+  if (step.status === "done" || step.status === "failed") return endedStepLine(board, step, shortfalls);
   if (!waitsOnPeople(board, step))
     return [`${STEP_ICONS[step.status]} ${name}`, step.status === "reached" ? italic(" (already reached)") : ""];
   const isAsking = openQuestions(board).some(({ stepId }) => stepId === step.id);
@@ -37,9 +58,11 @@ function stepLine(board: Board, step: Step): Line {
 export function progressCard(board: Board, plan: Plan): Content {
   const { run, scope, steps, plans } = board;
   const newest = plans.findLast(({ status }) => status !== "proposed" && status !== "replaced") ?? plan;
-  const isHeld = board.paused && board.actions.some(({ status }) => status === "approved");
+  const isHeld =
+    (board.paused || board.holding.length > 0) && board.actions.some(({ status }) => status === "approved");
   const label = isPaused(board) || isHeld ? RUN_LABELS.awaiting_approval : RUN_LABELS[run.status];
   const shown = steps.filter(({ status, version }) => status !== "dropped" || version === newest.version);
+  const shortfalls = new Set(shortfallsOf(board));
   const remarks = [
     plan.status === "automatic"
       ? "It only reads, so it started by itself"
@@ -51,7 +74,7 @@ export function progressCard(board: Board, plan: Plan): Content {
     ...(plan.status === "automatic"
       ? plan.lessons.map((lesson) => `uses what you told me before: ${line(lesson, 200)}`)
       : []),
-    ...(isHeld ? ["an admin has paused all calls"] : []),
+    ...(isHeld && board.paused ? ["an admin has paused all calls"] : []),
   ];
   return {
     text: notification(`${label}: ${run.task}`),
@@ -59,7 +82,7 @@ export function progressCard(board: Board, plan: Plan): Content {
       paragraph(
         [bold(label)],
         ...someLines(
-          shown.map((step) => stepLine(board, step)),
+          shown.map((step) => stepLine(board, step, shortfalls)),
           5000,
         ),
       ),

@@ -4,12 +4,17 @@ import { openQuestions } from "../../runs/state.js";
 import { approvalCards, type Timed } from "./approval-cards.js";
 import type { Board, Card, Content } from "./card.js";
 import { closingCards } from "./closing-card.js";
+import { holdCard } from "./hold-card.js";
 import { planCard } from "./plan-card.js";
 import { pastPlanCard, planningCard, progressCard } from "./progress-card.js";
 import { questionCard } from "./question-card.js";
 
-/** The one card that is deleted when it is no longer drawn. */
-export const PLANNING = "planning";
+const PLANNING = "planning";
+
+/** Whether a card is deleted once it is no longer drawn. Every other card stays, and says how it ended. */
+export function isPassing(key: string): boolean {
+  return key === PLANNING || key.startsWith("hold ");
+}
 
 function cardOfPlan(board: Board, plan: Plan): Content {
   if (plan.status === "proposed" && !board.run.endedAt) return planCard(board, plan);
@@ -41,6 +46,7 @@ export function runCards(board: Board): Card[] {
   return [
     ...team,
     ...inThread.map((content) => ({ ...content, channel: run.channel, thread: run.thread, fallback: run.requester })),
+    ...[holdCard(board)].filter((card) => card !== null),
     ...direct,
   ];
 }

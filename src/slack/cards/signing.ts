@@ -86,7 +86,7 @@ export function outcome(board: Board, action: Action): Line[] {
     approved: board.paused ? "An admin has paused all calls. It runs when they resume." : UNDER_WAY,
     running: UNDER_WAY,
     rejected: `Rejected${by}${because ? `: ${because}` : "."}`,
-    withdrawn: reason === SKIPPED ? SKIPPED : `Withdrawn${by}. ${because}`,
+    withdrawn: action.cause === "skipped" ? SKIPPED : `Withdrawn${by}. ${because}`,
     superseded: endedBy ? `Edited${by}. The new call has its own card.` : `${because} It has been judged again.`,
   };
   const sentence = said[status] ?? because;

@@ -7,6 +7,8 @@ import { readPeople } from "../../people/people.js";
 import { groupSeats } from "../../policy/need.js";
 import type { Policy } from "../../policy/policy.js";
 import { reach } from "../../policy/reach.js";
+import { messagesHolding } from "../../runs/messages.js";
+import { wouldTakeTyping } from "../../runs/requests.js";
 import { retryOrigin } from "../../runs/start.js";
 import { readRunState, type RunState } from "../../runs/state.js";
 import { permalink } from "../api.js";
@@ -79,6 +81,8 @@ export function readBoard(slack: Slack, runId: string): Promise<Board | undefine
       people,
       sent,
       pictures: await readPictures(db, state),
+      holding: await messagesHolding(db, state.scope),
+      takesTyping: await wouldTakeTyping(db, state),
       isRetried: retries.length > 0,
       specOf: (tool) => slack.tools.find(tool)?.spec,
       linkTo: (key) => {

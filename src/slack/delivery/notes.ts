@@ -1,10 +1,10 @@
+import type { KnownBlock } from "@slack/types";
 import { eq } from "drizzle-orm";
 import { notes } from "../../db/schema.js";
 import type { Note } from "../../people/notes.js";
 import type { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
 import { lessonsOf } from "../../runs/lessons.js";
-import type { Question } from "../../runs/run.js";
 import { link, markup, notification, paragraph } from "../cards/blocks.js";
 import type { Card } from "../cards/card.js";
 import { lessonEntry } from "../cards/home.js";
@@ -15,16 +15,20 @@ import { Delivery } from "./deliver.js";
 
 const LESSONS_IN_A_NOTE = 8;
 
-function noteCards(note: Note, lessons: Question[] | null): Card[] {
+export async function lessonList({ database }: Slack, person: string): Promise<KnownBlock[]> {
+  const lessons = await lessonsOf(database.db, person, LESSONS_IN_A_NOTE);
+  return [
+    ...lessons.flatMap(lessonEntry),
+    markup(lessons.length > 0 ? "My Home tab has them all." : "I keep none of your answers."),
+  ];
+}
+
+function noteCards(note: Note, list: KnownBlock[]): Card[] {
   const { person, channel, thread, text } = note;
   const where = channel
     ? { channel, thread: thread ?? undefined, onlyFor: person ?? undefined, fallback: person ?? undefined }
     : { channel: person ?? "" };
-  const list = lessons && [
-    ...lessons.flatMap(lessonEntry),
-    markup(lessons.length > 0 ? "My Home tab has them all." : "I have kept none of your answers yet."),
-  ];
-  const extras = [...(note.link ? [paragraph([link(note.link, "Open the card")])] : []), ...(list ?? [])];
+  const extras = [...(note.link ? [paragraph([link(note.link, "Open the card")])] : []), ...list];
   return prose(text).map((block, index) => ({
     ...where,
     key: `part ${index}`,
@@ -38,7 +42,7 @@ export async function sendNote(slack: Slack, id: string, lease: Lease): Promise<
   const { db } = slack.database;
   const [note] = await db.select().from(notes).where(eq(notes.id, id));
   if (!note) return;
-  const lessons = note.withLessons && note.person ? await lessonsOf(db, note.person, LESSONS_IN_A_NOTE) : null;
+  const lessons = note.withLessons && note.person ? await lessonList(slack, note.person) : [];
   const delivery = new Delivery(slack, lease, await readSent(db, id), Date.now());
   // A note is said once and never changed.
   for (const card of noteCards(note, lessons)) if (!delivery.sent.get(card.key)?.hash) await delivery.send(card);

@@ -1,8 +1,12 @@
+import { activeMembers, tellAdmins } from "../../actions/signers.js";
 import { queueNotice } from "../../notices/queue.js";
+import { ADMINS } from "../../policy/policy.js";
 import type { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
+import { endRun } from "../../runs/end.js";
+import { runCommand } from "../../runs/run.js";
 import type { Board, Card } from "../cards/card.js";
-import { PLANNING, runCards } from "../cards/run-cards.js";
+import { isPassing, runCards } from "../cards/run-cards.js";
 import type { Slack } from "../slack.js";
 import { readBoard } from "./board.js";
 import { Delivery } from "./deliver.js";
@@ -29,6 +33,40 @@ async function refreshHomes({ database }: Slack, { people }: Board, now: number)
   );
 }
 
+/** If Slack takes a card that waits for the requester neither in the thread nor in a direct message, nobody will answer it. */
+async function failIfUnseen(slack: Slack, { run, sent }: Board, drawn: Card[]): Promise<void> {
+  const [code] = drawn.flatMap((card) => (card.fallback && asksRequester(card) && sent.get(card.key)?.problem) || []);
+  if (!code || run.endedAt) return;
+  await runCommand(slack, "fail-run", run.id, async (held) => {
+    if (held.run.endedAt) return;
+    await endRun(
+      held,
+      "failed",
+      `Slack would not let me post in the thread or by direct message (${code}), so nobody could see what I asked.`,
+    );
+    const text = `A task from ${held.requester.name} failed, because Slack refuses my posts in ${run.channel} and to them (${code}). Check who may post there, and the app's permissions.`;
+    const key = `unseen ${run.channel} ${code} ${held.now.toISOString().slice(0, 10)}`;
+    await tellAdmins(held.tx, held.policy, key, text);
+    // Slack may refuse that message too.
+    for (const { id } of await activeMembers(held.tx.db, held.policy, [ADMINS]))
+      await queueNotice(held.tx, slack.notices, {
+        key: `${key} ${id}`,
+        person: id,
+        event: "problem",
+        text,
+        link: null,
+      });
+    slack.log.error(
+      { run: run.id, channel: run.channel, cause: code },
+      "a run failed, because Slack refuses its cards",
+    );
+  });
+}
+
+function asksRequester({ whole }: Card): boolean {
+  return whole !== undefined;
+}
+
 /** Draws all of a run's cards from its state, and sends those that have changed. */
 export async function showRun(slack: Slack, runId: string, lease: Lease): Promise<Again> {
   // A failed upload must not hold back the cards: the picture follows when it can.
@@ -52,7 +90,9 @@ export async function showRun(slack: Slack, runId: string, lease: Lease): Promis
       await sendNotices(slack, board, drawn);
     }
   }
-  if (!drawn.some(({ key }) => key === PLANNING)) await delivery.retract(PLANNING);
+  for (const key of [...board.sent.keys()].filter(isPassing))
+    if (!drawn.some((card) => card.key === key)) await delivery.retract(key);
+  await failIfUnseen(slack, board, drawn);
   await delivery.mend();
   if (delivery.hasSent) await refreshHomes(slack, board, delivery.now);
   return delivery.conclude();

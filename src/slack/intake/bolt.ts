@@ -7,9 +7,11 @@ import { receipts } from "../../db/schema.js";
 import { RECENT_MS } from "../../people/people.js";
 import { openHome } from "../delivery/home.js";
 import { slackLogger } from "../logger.js";
+import { SHORTCUT } from "../manifest.js";
 import type { Slack } from "../slack.js";
 import { storeEvent } from "./events.js";
 import { onClick, onSubmit } from "./interactions.js";
+import { onShortcut } from "./shortcut.js";
 
 const delivered = z.object({ type: z.string(), event: z.unknown().optional(), trigger_id: z.string().optional() });
 
@@ -94,10 +96,14 @@ export async function startIntake(slack: Slack, settings: SlackSettings): Promis
     authorize: () => Promise.resolve({ botToken: settings.botToken, botId, botUserId }),
     convoStore: false,
   });
-  app.action(/./, ({ body, ack }) => onClick(slack, body, ack));
+  app.action(/./, ({ body, ack, respond }) => onClick(slack, body, ack, respond));
   app.view(/./, async ({ body, ack }) => {
     const response = await onSubmit(slack, body);
     await (response ? ack(response) : ack());
+  });
+  app.shortcut(SHORTCUT, async ({ body, ack }) => {
+    await ack();
+    await onShortcut(slack, body);
   });
   app.event("app_home_opened", async ({ event }) => {
     if (event.tab !== "home") return;

@@ -8,7 +8,11 @@ import { approvePlan, tick } from "../../runs/gate.js";
 import { deleteLesson } from "../../runs/lessons.js";
 import { answerQuestion, readQuestion } from "../../runs/questions.js";
 import { retryRun } from "../../runs/start.js";
+import { decideHold } from "../../runs/stop.js";
+import { paragraph } from "../cards/blocks.js";
+import type { Content } from "../cards/card.js";
 import { openHome } from "../delivery/home.js";
+import { lessonList } from "../delivery/notes.js";
 import {
   actionIn,
   Declined,
@@ -27,6 +31,8 @@ export interface Click extends Gesture {
   /** The ticks that a click on a checkbox left. */
   selected: { value: string }[];
   isAtHome: boolean;
+  /** Replaces the message that was clicked. It is the only way to change a private one. */
+  replace: (content: Pick<Content, "text" | "blocks">) => Promise<unknown>;
 }
 
 /** For refusals outside any scope's commands. */
@@ -60,6 +66,11 @@ async function pause(click: Click, paused: boolean): Promise<void> {
   await setPaused(slack.database, paused, person);
 }
 
+async function onHold(click: Click, choice: "go_on" | "cancel_all"): Promise<void> {
+  const seen = { run: idIn(click.value), upTo: click.value.split(" ")[1] ?? "" };
+  await insistOn(click, seen, await decideHold(click.slack, seen, click.person, choice));
+}
+
 /** The buttons that change something, by the first word of their id. Each has committed by the time it returns. */
 export const CLICKS: Record<string, (click: Click) => Promise<Explained | void>> = {
   async approve_plan(click) {
@@ -82,6 +93,8 @@ export const CLICKS: Record<string, (click: Click) => Promise<Explained | void>>
     await lookUp(click, [click.person], RECENT_MS).catch(() => {});
     await insistOn(click, { run }, await cancelRun(click.slack, run, { id: click.person }));
   },
+  go_on: (click) => onHold(click, "go_on"),
+  cancel_all: (click) => onHold(click, "cancel_all"),
   async retry(click) {
     const started = await retryRun(click.slack, idIn(click.value), click.person);
     if (!started.ok) await decline(click, "retry", started.problem);
@@ -114,8 +127,14 @@ export const CLICKS: Record<string, (click: Click) => Promise<Explained | void>>
   },
   async delete_lesson(click) {
     const isDeleted = await deleteLesson(click.slack.database, idIn(click.value), click.person);
+    if (!click.isAtHome)
+      await click
+        .replace({
+          text: "Your lessons",
+          blocks: [paragraph(["Your lessons"]), ...(await lessonList(click.slack, click.person))],
+        })
+        .catch(() => {});
     if (!isDeleted) await decline(click, "delete-lesson", "That lesson is gone already.");
-    return click.isAtHome ? undefined : { explain: "I have deleted that lesson." };
   },
   home: ({ slack, person, value }) => openHome(slack, person, value),
   pause: (click) => pause(click, true),

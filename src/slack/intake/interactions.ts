@@ -1,5 +1,7 @@
+import type { RespondFn } from "@slack/bolt";
 import { z } from "zod";
 import { NoSuchScope } from "../../actions/command.js";
+import { within } from "../../base/time.js";
 import { causeOf } from "../../db/errors.js";
 import { tell } from "../../people/notes.js";
 import { codeOf } from "../api.js";
@@ -78,7 +80,12 @@ async function open(click: Click, name: string, { trigger_id, view: from }: Clic
 }
 
 /** Slack never sends a click twice, so one is acknowledged only once it, or why it did not count, is stored. */
-export async function onClick(slack: Slack, payload: unknown, ack: () => Promise<void>): Promise<void> {
+export async function onClick(
+  slack: Slack,
+  payload: unknown,
+  ack: () => Promise<void>,
+  respond: RespondFn,
+): Promise<void> {
   const body = clicked.parse(payload);
   const [{ action_id, block_id, value, selected_options }] = body.actions;
   const [name = ""] = action_id.split(" ");
@@ -90,6 +97,7 @@ export async function onClick(slack: Slack, payload: unknown, ack: () => Promise
     entries: (body.state ?? body.view?.state)?.values ?? {},
     selected: selected_options ?? [],
     isAtHome: body.view?.type === "home",
+    replace: (content) => within(1000, respond({ ...content, replace_original: true })),
   };
   const isOpening = Object.hasOwn(OPENINGS, name);
   // Opening a modal decides nothing, and its trigger needs all the time there is.

@@ -4,7 +4,8 @@ import { approversOf, argsOf } from "../../actions/action.js";
 import { escalateNow } from "../../actions/deadline.js";
 import { editAction } from "../../actions/edit.js";
 import { RECENT_MS } from "../../people/people.js";
-import { approvePlan, requestChanges } from "../../runs/gate.js";
+import { requestChanges } from "../../runs/feedback.js";
+import { approvePlan } from "../../runs/gate.js";
 import { answerQuestion, readQuestion } from "../../runs/questions.js";
 import type { ArgumentProblem, Json } from "../../tools/tool.js";
 import { line } from "../cards/blocks.js";
@@ -13,6 +14,7 @@ import { type Field, fieldsOf, readField, showsAll } from "../modals/fields.js";
 import { type Form, WORDS } from "../modals/modal.js";
 import { actionIn, Declined, type Gesture, idIn, insistOn, planIn, UNKNOWN } from "./gesture.js";
 import { openReview } from "./openings.js";
+import { submitShortcut } from "./shortcut.js";
 import { lookUp, openOnCard, vote } from "./voting.js";
 
 export interface Submission extends Gesture {
@@ -116,6 +118,7 @@ export const SUBMISSIONS: Record<Form, (submission: Submission) => Promise<Respo
   async approve(submission) {
     await vote(submission, [await actionIn(submission)], () => ({ choice: "approve" }));
   },
+  task: async (submission) => (wordsIn(submission) ? submitShortcut(submission, wordsIn(submission)) : EMPTY),
   approve_some: approveSome,
   async reject(submission) {
     const actions = await openOnCard(submission, await actionIn(submission), ["pending"]);

@@ -1,7 +1,8 @@
 import type { InputBlock, KnownBlock, ModalView } from "@slack/types";
 import { link, paragraph, plain } from "../cards/blocks.js";
 
-export type Form = "feedback" | "approve_plan" | "approve" | "approve_some" | "reject" | "edit" | "escalate" | "answer";
+export type Form =
+  "feedback" | "approve_plan" | "approve" | "approve_some" | "reject" | "edit" | "escalate" | "answer" | "task";
 
 /** The id of the one text input that a simple modal has, and of its block. */
 export const WORDS = "words";

@@ -10,13 +10,13 @@ import { planBlocks, planValue } from "../cards/plan-card.js";
 import { questionLines } from "../cards/question-card.js";
 import { modal, notice, wordsInput } from "./modal.js";
 
-export function feedbackModal({ id: runId, version, feedback }: Run): ModalView {
+export function feedbackModal({ id: runId, version, revisions }: Run): ModalView {
   const blocks = [
     wordsInput(
       "What changes would you like to see in the plan?",
       "For example: check the order's history before refunding it",
     ),
-    small(`${plural(MOST_REVISIONS - feedback.length, "revision")} left.`),
+    small(`${plural(MOST_REVISIONS - revisions, "revision")} left.`),
   ];
   return modal("Request Changes", blocks, {
     form: "feedback",

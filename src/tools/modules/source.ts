@@ -3,6 +3,7 @@ import { LEGAL_NAME, withDefinition } from "../definition.js";
 import { brokeAfterLeaving, causes, messageOf } from "../errors.js";
 import { describeBinary } from "../results.js";
 import { forModel } from "../schema/for-model.js";
+import { zodFault } from "../schema/wording.js";
 import type { SourceSettings } from "../settings.js";
 import { isObject, type JsonObject, type Prepared, type Source, type Tool, type ToolResult } from "../tool.js";
 import { ATTACHED, type Attached, IN_DOUBT, type ToolDefinition } from "./define.js";
@@ -88,11 +89,19 @@ export function toolFrom(definition: ToolDefinition, source: string, settings: S
   return {
     spec: withDefinition(spec, { module: source }),
     async prepare(args): Promise<Prepared> {
-      const parsed = await definition.input.safeParseAsync(args);
+      const parsed = await definition.input.safeParseAsync(args, {
+        error: (issue) => {
+          const fault = zodFault(issue);
+          return fault && `${issue.path?.map(String).join(".") || "The arguments"} ${fault}.`;
+        },
+      });
       if (parsed.success) return { ok: true, args: parsed.data as JsonObject };
       const problems = parsed.error.issues.map(({ path, message }) => ({
         argument: path.length > 0 ? String(path[0]) : null,
-        message: path.length > 1 ? `${path.map(String).join(".")}: ${message}` : message,
+        message:
+          path.length > 1 && !message.startsWith(String(path[0]))
+            ? `${path.map(String).join(".")}: ${message}`
+            : message,
       }));
       return { ok: false, problems };
     },

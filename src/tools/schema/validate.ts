@@ -1,11 +1,12 @@
 import { createContext, Script } from "node:vm";
 import { Ajv2019, type ErrorObject, type Options } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import formats from "ajv-formats";
 import { RE2JS } from "re2js";
 import { causes } from "../errors.js";
 import { type ArgumentProblem, isObject, type JsonObject, type Prepared, refusal } from "../tool.js";
 import { modernise, walk } from "./walk.js";
+import { ajvFault } from "./wording.js";
+import formats from "ajv-formats";
 
 const WATCHDOG_MS = 1000;
 const watched = { script: new Script("check()"), context: createContext({}) };
@@ -34,17 +35,17 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(regExp, { code: "regExp" }), optimize: false },
 };
 
-function problemOf({ instancePath, params, message = "is not valid" }: ErrorObject): ArgumentProblem {
+function problemOf(error: ErrorObject): ArgumentProblem {
+  const { instancePath, params } = error;
   const path = instancePath
     .split("/")
     .slice(1)
     .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
   const unknown: unknown = params.additionalProperty ?? params.unevaluatedProperty;
   const missing: unknown = params.missingProperty;
-  let fault = message;
+  let fault = ajvFault(error);
   if (typeof unknown === "string") [path[path.length], fault] = [unknown, "is not an argument of this tool"];
   else if (typeof missing === "string") [path[path.length], fault] = [missing, "is required"];
-  else if (params.allowedValues) fault = `must be one of ${JSON.stringify(params.allowedValues)}`;
   return { argument: path[0] ?? null, message: `${path.join(".") || "The arguments"} ${fault}.` };
 }
 

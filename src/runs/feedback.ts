@@ -1,0 +1,109 @@
+// What a requester's words do to a run, in each of its states.
+import { and, eq, sql } from "drizzle-orm";
+import { type Action, needsPeople, OPEN } from "../actions/action.js";
+import { attach } from "../actions/attachments.js";
+import { move } from "../actions/move.js";
+import type { Services } from "../actions/services.js";
+import { actionsOf, readAction } from "../actions/store.js";
+import { refuse, type Refused } from "../actions/vote.js";
+import { plans } from "../db/schema.js";
+import type { ToolFile } from "../tools/tool.js";
+import { atGate, decidePlan, type GateOutcome, type GateRefusal, mayRevise, type SeenPlan } from "./gate.js";
+import { changeRun, type RunCommand, runCommand } from "./run.js";
+import { proceed } from "./steps.js";
+
+/** The requester's own words, and the files that came with them. */
+export interface Feedback {
+  words: string;
+  files: ToolFile[];
+}
+
+async function keep(held: RunCommand, { words, files }: Feedback): Promise<void> {
+  changeRun(held, { feedback: [...held.run.feedback, words] });
+  await attach(held, held.run.id, "given", files);
+}
+
+async function revise(held: RunCommand, feedback: Feedback): Promise<GateRefusal | void> {
+  const { run, tx } = held;
+  if (run.status === "awaiting_approval") {
+    if (!mayRevise(run)) return "no_revisions";
+    await decidePlan(held, { status: "replaced", feedback: feedback.words });
+    changeRun(held, { status: "planning" });
+  } else if (run.version > 0) {
+    const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
+    tx.write(
+      tx.db
+        .update(plans)
+        .set({ feedback: sql`concat_ws(E'\n', feedback, ${feedback.words}::text)` })
+        .where(isCurrent),
+    );
+  }
+  await keep(held, feedback);
+  held.record({
+    kind: "plan.changes_requested",
+    actor: run.requester,
+    data: { version: run.version, feedback: feedback.words },
+  });
+  tx.schedule({ kind: "plan", subject: run.id });
+}
+
+export function requestChanges(services: Services, seen: SeenPlan, by: string, words: string): Promise<GateOutcome> {
+  return atGate(services, "request-changes", seen, by, (held) => revise(held, { words, files: [] }));
+}
+
+function takeBack(held: RunCommand, action: Action, { words }: Feedback): Promise<void> {
+  const reason = `The requester asked for it to be proposed again with changes: ${words}`;
+  return move(held, action, "withdrawn", { by: held.run.requester, cause: "change_requested", reason });
+}
+
+/** The steps and the replanner hear of it. Writes that nobody was shown are taken back, as they were chosen without it. */
+async function steer(held: RunCommand, feedback: Feedback): Promise<Action[]> {
+  await keep(held, feedback);
+  const open = (await actionsOf(held.tx.db, held.run.id)).filter(({ status }) => OPEN.includes(status));
+  for (const action of open.filter((each) => !each.readOnly && !needsPeople(each)))
+    await takeBack(held, action, feedback);
+  changeRun(held, { concerns: [...held.run.concerns, "The requester gave new feedback."] });
+  held.record({ kind: "run.steered", actor: held.run.requester, data: { feedback: feedback.words } });
+  await proceed(held);
+  return open.filter(needsPeople);
+}
+
+export type FeedbackOutcome =
+  /** `untouched`: the calls that people were asked to sign, which stay as they are. */
+  { ok: true; took: "revised" | "added" | "steered"; untouched: Action[] } | Refused<GateRefusal>;
+
+/** Feedback on a run as a whole. `task` replaces the task, after an edit of the message that gave it. */
+export function giveFeedback(
+  services: Services,
+  id: string,
+  feedback: Feedback,
+  task?: string,
+): Promise<FeedbackOutcome> {
+  return runCommand(services, "feedback", id, async (held): Promise<FeedbackOutcome> => {
+    const { run } = held;
+    if (run.endedAt) return refuse(held, run.requester, "request-changes", "ended");
+    const took = run.status === "running" ? "steered" : run.status === "planning" ? "added" : "revised";
+    // A message is read again if its worker dies before marking it read.
+    if (took !== "revised" && run.feedback.at(-1) === feedback.words && feedback.files.length === 0)
+      return { ok: true, took, untouched: [] };
+    const refusal = took === "steered" ? undefined : await revise(held, feedback);
+    if (refusal) return refuse(held, run.requester, "request-changes", refusal);
+    if (task !== undefined) changeRun(held, { task });
+    return { ok: true, took, untouched: took === "steered" ? await steer(held, feedback) : [] };
+  });
+}
+
+/** Takes one call back without refusing it, so that the model proposes it anew. */
+export function requestChangedCall(
+  services: Services,
+  { id, scopeId }: Action,
+  feedback: Feedback,
+): Promise<{ ok: true } | Refused<"closed">> {
+  return runCommand(services, "withdraw", scopeId, async (held) => {
+    const action = await readAction(held.tx.db, id);
+    if (!action || !OPEN.includes(action.status)) return refuse(held, held.run.requester, "withdraw", "closed", id);
+    await takeBack(held, action, feedback);
+    await attach(held, scopeId, "given", feedback.files);
+    return { ok: true };
+  });
+}
