@@ -97,6 +97,12 @@ export class Directory {
     return this.channels.get(name) ?? [...this.channels.values()].find((it) => it.kind !== "dm" && it.name === bare);
   }
 
+  channelId(name: string): string {
+    const channel = this.findChannel(name);
+    if (!channel) throw new Error(`The playground has no channel ${name}.`);
+    return channel.id;
+  }
+
   teamOf(person: string): string {
     return this.people.get(person)?.kind === "outsider" ? OTHER_TEAM : TEAM;
   }

@@ -9,7 +9,8 @@ const CHANNEL_TYPE = { public: "channel", private: "group", dm: "im" } as const;
 function messageEvent(workspace: Workspace, message: Message, before?: Message, after?: Message): Payload {
   const now = messagePayload(workspace, message);
   if (!before) return { ...now, ...(message.files.length > 0 && { subtype: "file_share" }) };
-  const change = { hidden: true, ts: workspace.messages.nextTs(), previous_message: messagePayload(workspace, before) };
+  const ts = workspace.messages.nextTs();
+  const change = { hidden: true, ts, event_ts: ts, previous_message: messagePayload(workspace, before) };
   if (after) return { ...change, subtype: "message_changed", message: now };
   return { ...change, subtype: "message_deleted", deleted_ts: before.ts };
 }
@@ -29,6 +30,9 @@ export function announceChanges(workspace: Workspace, delivery: Delivery): void 
   workspace.messages.onChange = (before, after) => {
     const message = after ?? before;
     if (before) workspace.entries.keepOnly(before, after?.blocks ?? []);
+    else if (after?.user === BOT && after.thread_ts && !after.visibleTo) {
+      workspace.statuses.set({ channel: after.channel, ts: after.thread_ts }, "");
+    }
     const channel = message && workspace.directory.channels.get(message.channel);
     if (message && !message.visibleTo && channel?.members.includes(BOT)) {
       const where = { channel: channel.id, event_ts: message.ts, user_team: workspace.directory.teamOf(message.user) };
@@ -38,7 +42,7 @@ export function announceChanges(workspace: Workspace, delivery: Delivery): void 
       }
       if (granted(`${SCOPE_FAMILY[channel.kind]}:history`)) {
         const event = messageEvent(workspace, message, before, after);
-        delivery.sendEvent({ ...event, ...where, type: "message", channel_type: CHANNEL_TYPE[channel.kind] });
+        delivery.sendEvent({ ...where, ...event, type: "message", channel_type: CHANNEL_TYPE[channel.kind] });
       }
     }
     workspace.changed();

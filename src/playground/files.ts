@@ -20,7 +20,7 @@ const TYPES: Record<string, string> = {
   ".yaml": "text/plain",
 };
 
-export interface Attachment {
+export interface Attachment extends Pick<FileInfo, "connect" | "redirect"> {
   name: string;
   content: string | Uint8Array;
   mimetype?: string;
@@ -37,10 +37,10 @@ export class Files {
     this.#table = journal.table("files");
   }
 
-  add(user: string, { name, content, mimetype }: Attachment, id = newId("F"), title = name): FileInfo {
+  add(user: string, { name, content, mimetype, ...sharing }: Attachment, id = newId("F"), title = name): FileInfo {
     const bytes = Buffer.from(content);
     const type = mimetype ?? TYPES[extname(name).toLowerCase()] ?? "application/octet-stream";
-    const info = { id, name, title, mimetype: type, size: bytes.length, user };
+    const info = { id, name, title, mimetype: type, size: bytes.length, user, ...sharing };
     this.#table.set(id, { info, base64: bytes.toString("base64") });
     return info;
   }

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { ASSISTANT } from "./apps.js";
 import { viewProblems } from "./block-kit/problems.js";
 import { NotAcknowledged, type Delivery } from "./delivery.js";
 import { dmOf } from "./directory.js";
 import type { Attachment } from "./files.js";
 import { formErrors } from "./form.js";
-import { APP, TEAM } from "./identity.js";
-import type { Entry, Message, Surface, View } from "./page/shapes.js";
+import { APP, SHORTCUT, TEAM } from "./identity.js";
+import type { Attached, Cell, Entry, Message, Surface, View } from "./page/shapes.js";
 import { dispatches, valueOf, type Placed } from "./page/surface.js";
 import { messagePayload, statePayload, valuePayload, viewPayload, type Payload } from "./payloads.js";
 import { encodeTyped } from "./typing.js";
@@ -17,7 +18,12 @@ export interface Saying {
   text: string;
   thread?: string;
   files?: Attachment[];
-  /** The text is already in Slack's wire form. */
+  forward?: Message;
+  /** A pasted table, headings first. */
+  table?: Cell[][];
+  /** Posted by an app in this person's name. */
+  viaApp?: boolean;
+  /** The text is already in Slack's wire form, and goes without blocks. */
   raw?: boolean;
 }
 
@@ -40,21 +46,43 @@ export class Gestures {
     this.#triggerMs = triggerMs;
   }
 
-  say(user: string, { channel, text, thread, files = [], raw }: Saying): Message {
+  say(user: string, { channel, text, thread, files = [], forward, table, viaApp, raw }: Saying): Message {
     const { directory, messages } = this.#workspace;
-    const place = directory.findChannel(channel);
-    if (!place) throw new Error(`The playground has no channel ${channel}.`);
+    const attachments: Attached[] = [];
+    if (forward) attachments.push({ kind: "forward", message: forward });
+    if (table) attachments.push({ kind: "table", rows: table });
     return messages.post({
       user,
-      channel: place.id,
+      channel: directory.channelId(channel),
       thread_ts: thread,
-      text: raw ? text : encodeTyped(directory, text),
+      ...(raw ? { text } : encodeTyped(directory, text)),
       files: files.map((file) => this.#workspace.files.add(user, file)),
+      ...(attachments.length > 0 && { attachments }),
+      ...(viaApp && { app: ASSISTANT }),
     });
   }
 
-  edit(message: Message, text: string): Message {
-    return this.#workspace.messages.update(message, { text: encodeTyped(this.#workspace.directory, text) });
+  /** Only the words change: files and attachments stay. */
+  edit(message: Message, text: string, raw = false): Message {
+    const { directory, messages } = this.#workspace;
+    return messages.update(message, raw ? { text, blocks: [] } : encodeTyped(directory, text));
+  }
+
+  /** Picks "Ask Countersign" from a message's menu, wherever the message is. Resolves on the acknowledgement. */
+  async shortcut(user: string, message: Message): Promise<void> {
+    const workspace = this.#workspace;
+    if (!workspace.scopes.includes("commands")) {
+      throw new NotAcknowledged("Slack offers no shortcut of an app that lacks the scope `commands`.");
+    }
+    await this.#interact(user, {
+      type: "message_action",
+      callback_id: SHORTCUT,
+      action_ts: workspace.messages.nextTs(),
+      channel: this.#channel(message),
+      message_ts: message.ts,
+      message: messagePayload(workspace, message),
+      response_url: `${this.#responseUrl(user, message)}?shortcut=true`,
+    });
   }
 
   openHome(user: string): void {
@@ -126,12 +154,20 @@ export class Gestures {
     const { channel, ts, thread_ts, visibleTo } = surface;
     return {
       container: { type: "message", message_ts: ts, thread_ts, channel_id: channel, is_ephemeral: Boolean(visibleTo) },
-      channel: { id: channel, name: workspace.directory.channels.get(channel)?.name || "directmessage" },
+      channel: this.#channel(surface),
       // Slack keeps no copy of a private note, so it cannot send one.
       message: visibleTo ? undefined : messagePayload(workspace, surface),
       state: statePayload(surface, workspace.entries.of(user, surface)),
-      response_url: `${workspace.origin}/respond/${channel}/${ts}/${user}`,
+      response_url: this.#responseUrl(user, surface),
     };
+  }
+
+  #channel({ channel }: Message): Payload {
+    return { id: channel, name: this.#workspace.directory.channels.get(channel)?.name || "directmessage" };
+  }
+
+  #responseUrl(user: string, { channel, ts }: Message): string {
+    return `${this.#workspace.origin}/respond/${channel}/${ts}/${user}`;
   }
 
   async #interact(user: string, payload: Payload & { type: string }): Promise<unknown> {

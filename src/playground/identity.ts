@@ -5,17 +5,22 @@ export const OTHER_TEAM = "T0ELSEWHERE";
 export const APP = "A0COUNTERSIGN";
 export const BOT = "U0COUNTERSIGN";
 export const BOT_ID = "B0COUNTERSIGN";
+export const SLACKBOT = "USLACKBOT";
 
 // Not secrets: whoever can reach the stand-in can act as anyone through its page.
 export const BOT_TOKEN = "xoxb-playground-bot";
 export const APP_TOKEN = "xapp-playground-app";
 export const SIGNING_SECRET = "playground-signing-secret";
 
+/** The callback_id of the message shortcut "Ask Countersign". */
+export const SHORTCUT = "ask";
+
 export const ALL_SCOPES = [
   "app_mentions:read",
   "channels:history",
   "channels:read",
   "chat:write",
+  "commands",
   "files:read",
   "files:write",
   "groups:history",

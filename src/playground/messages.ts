@@ -1,3 +1,4 @@
+import { SLACKBOT } from "./identity.js";
 import type { Journal, Table } from "./journal.js";
 import type { Message } from "./page/shapes.js";
 import { keyOf } from "./page/surface.js";
@@ -9,7 +10,7 @@ const at = ({ channel, ts }: Place): string => `${channel}/${ts}`;
 
 /** Every message and private note, oldest first. */
 export class Messages {
-  /** Hears of a post (no `before`), an update, or a deletion (no `after`). */
+  /** Hears of a post (no `before`), an update, or a deletion (no `after`, or a marker). */
   onChange: (before: Message | undefined, after: Message | undefined) => void = () => {};
   readonly #table: Table<Message>;
   readonly #replies = new Map<string, string[]>();
@@ -78,12 +79,20 @@ export class Messages {
     return after;
   }
 
+  /** A thread's first message leaves a marker, which goes when the last reply does. */
   delete(place: Place): void {
     const before = this.#retire(place);
-    const marker = { text: "This message was deleted.", blocks: [], files: [], metadata: undefined, deleted: true };
-    if (this.repliesTo(place).length === 0) this.#table.delete(at(place));
-    else this.#table.set(at(place), { ...before, ...marker, version: before.version + 1 });
+    const { type, channel, ts, thread_ts, version } = before;
+    if (this.repliesTo(place).length > 0) {
+      const content = { user: SLACKBOT, text: "This message was deleted.", blocks: [], files: [] };
+      const marker = { type, channel, ts, ...content, deleted: true, version: version + 1 };
+      this.#table.set(at(place), marker);
+      return this.onChange(before, marker);
+    }
+    this.#table.delete(at(place));
     this.onChange(before, undefined);
+    const root = thread_ts && this.get({ channel, ts: thread_ts });
+    if (root && root.deleted && this.repliesTo(root).length === 0) this.delete(root);
   }
 
   #retire(place: Place): Message {

@@ -1,7 +1,19 @@
 // The workspace's records in the forms that Slack sends them.
 import { APP, BOT, BOT_ID, TEAM } from "./identity.js";
-import type { Channel, Control, Entry, FileInfo, Member, Message, Surface, View } from "./page/shapes.js";
+import type {
+  Attached,
+  Cell,
+  Channel,
+  Control,
+  Entry,
+  FileInfo,
+  Member,
+  Message,
+  Surface,
+  View,
+} from "./page/shapes.js";
 import { controlsOf, valueOf } from "./page/surface.js";
+import { escape } from "./typing.js";
 import type { Workspace } from "./workspace.js";
 
 export type Payload = Record<string, unknown>;
@@ -42,7 +54,7 @@ export function channelPayload(channel: Channel): Payload {
   };
 }
 
-export function filePayload(workspace: Workspace, file: FileInfo): Payload {
+export function filePayload(workspace: Workspace, { connect: _, redirect: __, ...file }: FileInfo): Payload {
   const url = `${workspace.origin}/files-pri/${file.id}/${file.name.replace(/[^\w.-]/g, "_")}`;
   return {
     ...file,
@@ -54,24 +66,89 @@ export function filePayload(workspace: Workspace, file: FileInfo): Payload {
   };
 }
 
+/** Of a file that came through Slack Connect, only `files.info` tells more than the id. */
+function sharedFiles(workspace: Workspace, files: FileInfo[]): Payload[] {
+  return files.map((file) =>
+    file.connect ? { id: file.id, mode: "file_access", file_access: "check_file_info" } : filePayload(workspace, file),
+  );
+}
+
+export function permalinkOf({ pageUrl }: Workspace, { channel, ts, thread_ts }: Message): string {
+  const query = thread_ts ? `?thread_ts=${thread_ts}&cid=${channel}` : "";
+  return new URL(`/archives/${channel}/p${ts.replace(".", "")}${query}`, pageUrl).href;
+}
+
+function forwardPayload(workspace: Workspace, message: Message): Payload {
+  const { channel, ts, user, app, blocks, files, attachments = [] } = message;
+  const author = workspace.directory.people.get(user);
+  // How Slack forwards a message's own attachments is undocumented. Here their words join its text.
+  const text = [message.text, ...attachments.map(wordsIn)].filter(Boolean).join("\n");
+  return {
+    is_share: true,
+    is_msg_unfurl: true,
+    author_id: author?.id,
+    author_name: author?.name ?? app?.name,
+    channel_id: channel,
+    ts,
+    from_url: permalinkOf(workspace, message),
+    text,
+    fallback: text,
+    files: sharedFiles(workspace, files),
+    ...(blocks.length > 0 && { message_blocks: [{ team: TEAM, channel, ts, message: { blocks } }] }),
+  };
+}
+
+function wordsIn(attached: Attached): string {
+  if (attached.kind === "forward") return attached.message.text;
+  if (attached.kind === "table") return escape(attached.rows.map((row) => row.join("\t")).join("\n"));
+  const { pretext, title, text, fields = [] } = attached;
+  return [pretext, title, text, ...fields.map((it) => `${it.title}: ${it.value}`)].filter(Boolean).join("\n");
+}
+
+/** One table holds all three kinds of cell that Slack sends: its headings are rich text. */
+function cellPayload(cell: Cell, isHeading: boolean): Payload {
+  if (typeof cell === "number") return { type: "raw_number", value: cell, text: String(cell) };
+  if (!isHeading || !cell) return { type: "raw_text", text: cell };
+  const elements = [{ type: "text", text: cell, style: { bold: true } }];
+  return { type: "rich_text", elements: [{ type: "rich_text_section", elements }] };
+}
+
+function attachmentPayload(workspace: Workspace, attached: Attached): Payload {
+  if (attached.kind === "forward") return forwardPayload(workspace, attached.message);
+  if (attached.kind === "table") {
+    const rows = attached.rows.map((row, index) => row.map((cell) => cellPayload(cell, index === 0)));
+    return { fallback: "[no preview available]", blocks: [{ type: "table", rows }] };
+  }
+  const { pretext, title, text, fields } = attached;
+  return { pretext, title, text, fields, fallback: title ?? text };
+}
+
+function authorPayload({ directory }: Workspace, { user, app, deleted }: Message): Payload {
+  if (deleted) return { subtype: "tombstone", user, hidden: true };
+  const through = app && { bot_id: app.bot_id, app_id: app.app_id };
+  if (user === app?.bot_id) return { subtype: "bot_message", ...through, username: app.name };
+  const isBot = directory.people.get(user)?.kind === "bot";
+  const asBot = isBot && (user === BOT ? { bot_id: BOT_ID, app_id: APP } : { bot_id: `B${user.slice(1)}` });
+  return { user, team: directory.teamOf(user), ...asBot, ...through };
+}
+
 export function messagePayload(workspace: Workspace, message: Message, withMetadata = true): Payload {
-  const { ts, user, text, blocks, files, edited } = message;
+  const { ts, text, blocks, files, edited, attachments = [] } = message;
   const replies = workspace.messages.repliesTo(message);
-  const isBot = workspace.directory.people.get(user)?.kind === "bot";
   return {
     type: "message",
     ts,
-    user,
+    ...authorPayload(workspace, message),
     text,
     edited,
-    team: workspace.directory.teamOf(user),
     thread_ts: message.thread_ts,
     ...(replies.length > 0 && { thread_ts: ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts }),
-    ...(isBot && (user === BOT ? { bot_id: BOT_ID, app_id: APP } : { bot_id: `B${user.slice(1)}` })),
     ...(blocks.length > 0 && { blocks }),
-    ...(files.length > 0 && { files: files.map((file) => filePayload(workspace, file)) }),
+    ...(files.length > 0 && { files: sharedFiles(workspace, files) }),
+    ...(attachments.length > 0 && {
+      attachments: attachments.map((it, index) => ({ id: index + 1, ...attachmentPayload(workspace, it) })),
+    }),
     ...(withMetadata && { metadata: message.metadata }),
-    ...(message.deleted && { subtype: "tombstone", user: "USLACKBOT" }),
   };
 }
 

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Fault, FaultKind, FaultOptions } from "./api/faults.js";
 import { WebApi, type ApiCall } from "./api/web-api.js";
+import { Apps } from "./apps.js";
 import { Delivery, type Delivered } from "./delivery.js";
 import type { Directory } from "./directory.js";
 import { announceChanges } from "./events.js";
@@ -15,6 +16,7 @@ import type { Messages } from "./messages.js";
 import { PageServer } from "./page-server.js";
 import type { Example } from "./page/shapes.js";
 import { Sockets } from "./sockets.js";
+import type { Statuses } from "./statuses.js";
 import type { Entries, Views } from "./views.js";
 import { Workspace } from "./workspace.js";
 
@@ -59,7 +61,9 @@ export interface Playground {
   readonly views: Views;
   readonly entries: Entries;
   readonly files: Files;
+  readonly statuses: Statuses;
   readonly gestures: Gestures;
+  readonly apps: Apps;
   /** Calls `listener` after anything changes. Returns a function that stops it. */
   onChange(listener: () => void): () => void;
 
@@ -114,7 +118,7 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
   workspace.origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   workspace.pageUrl = options.pageUrl ?? `${workspace.origin}/`;
 
-  const { directory, messages, views, entries, files } = workspace;
+  const { directory, messages, views, entries, files, statuses } = workspace;
   return {
     apiUrl: `${workspace.origin}/api/`,
     botToken: BOT_TOKEN,
@@ -142,7 +146,9 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
     views,
     entries,
     files,
+    statuses,
     gestures,
+    apps: new Apps(workspace),
     delivery,
     sockets,
     calls: api.calls,

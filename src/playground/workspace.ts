@@ -3,6 +3,7 @@ import { Files } from "./files.js";
 import { ALL_SCOPES, newId } from "./identity.js";
 import type { Journal } from "./journal.js";
 import { Messages } from "./messages.js";
+import { Statuses } from "./statuses.js";
 import { Entries, Views } from "./views.js";
 
 const TRIGGERS_KEPT = 5000;
@@ -14,6 +15,7 @@ export class Workspace {
   readonly files: Files;
   readonly entries: Entries;
   readonly views: Views;
+  readonly statuses = new Statuses(() => this.changed());
   readonly triggers = new Map<string, { user: string; expiresAt: number; used: boolean }>();
   scopes = ALL_SCOPES;
   /** Where the stand-in listens, and where its page is. Both are known once it listens. */

@@ -38,11 +38,15 @@ test("typed text without marks reads back as it was typed", () => {
     " @Omar ",
     " #general ",
     " a@example.com ",
+    " www.example.com/?a=1&b=2 ",
     " https://example.com/?a=1&b=2 ",
   ];
   const typed = fc.array(fc.constantFrom(...parts)).map((it) => `x${it.join("")}`);
   fc.assert(
-    fc.property(typed, (text) => textOf({ text: encodeTyped(directory, text) }) === text),
+    fc.property(typed, (text) => {
+      const sent = encodeTyped(directory, text);
+      expect([textOf({ text: sent.text }), textOf(sent)]).toEqual([text, text]);
+    }),
     { seed: 7 },
   );
 });

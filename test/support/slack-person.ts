@@ -12,7 +12,13 @@ export interface Writing {
   /** Any message of the thread. */
   thread?: Message;
   files?: Attachment[];
-  /** Send the text as it is, without Slack's escaping and linking. */
+  /** A message to forward; the text is the comment on it. */
+  forward?: Message;
+  /** A pasted table, headings first. */
+  table?: (string | number)[][];
+  /** Posted by an app in this person's name, so it has both their `user` and a `bot_id`. */
+  viaApp?: boolean;
+  /** Send the text as it is, without Slack's escaping and linking, and without blocks. */
   raw?: boolean;
 }
 
@@ -48,12 +54,21 @@ export class Person {
     return this.say(text, { ...writing, channel: this.dmChannel });
   }
 
-  reply(thread: Message, text: string, writing: Pick<Writing, "files" | "raw"> = {}): Message {
+  reply(thread: Message, text: string, writing: Omit<Writing, "channel" | "thread"> = {}): Message {
     return this.say(text, { ...writing, thread });
   }
 
-  edit(message: Message, text: string): Message {
-    return this.playground.gestures.edit(message, text);
+  edit(message: Message, text: string, { raw }: Pick<Writing, "raw"> = {}): Message {
+    return this.playground.gestures.edit(message, text, raw);
+  }
+
+  delete(message: Message): void {
+    this.playground.messages.delete(message);
+  }
+
+  /** Picks "Ask Countersign" on the message as it now is, and resolves on the bot's acknowledgement. */
+  shortcut(message: Message): Promise<void> {
+    return this.playground.gestures.shortcut(this.id, this.playground.messages.get(message) ?? message);
   }
 
   /**

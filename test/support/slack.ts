@@ -1,11 +1,12 @@
 // Drives the stand-in for Slack as its sample people would.
+import type { Alert } from "../../src/playground/page/shapes.js";
 import {
   startPlayground,
   type Message,
   type Playground,
   type PlaygroundOptions,
 } from "../../src/playground/playground.js";
-import { Person } from "./slack-person.js";
+import { Person, type Writing } from "./slack-person.js";
 import { driven, shows } from "./slack-screen.js";
 import { probeAgain, until } from "./slack-until.js";
 
@@ -21,7 +22,7 @@ export async function startSlack(options: PlaygroundOptions = {}): Promise<Slack
 
 /** For a stand-in that something else started. */
 export function driveSlack(playground: Playground) {
-  const { messages, directory, delivery, botUserId } = playground;
+  const { messages, directory, delivery, apps, statuses, botUserId } = playground;
   driven.add(playground);
   playground.onChange(probeAgain);
   const person = (id: string) => new Person(playground, id);
@@ -62,6 +63,13 @@ export function driveSlack(playground: Playground) {
     gus: person("U0GUS"),
     person,
     addPerson: (given: Parameters<typeof directory.addPerson>[0]) => person(directory.addPerson(given).id),
+    /** Posts a monitoring app's alert, by default in #general. */
+    alert: ({ channel: where = "#general", ...alert }: Alert & { channel?: string }) => apps.alert(where, alert),
+    /** Posts as a workflow, which is no person. "@Countersign" becomes a mention. */
+    workflow: (text: string, { channel: where, thread: root }: Pick<Writing, "channel" | "thread"> = {}) =>
+      apps.workflow(where ?? root?.channel ?? "#general", text, root?.ts),
+    /** What the bot says that it is doing in this message's thread, if anything. */
+    statusOf: (message: Message) => statuses.of({ channel: message.channel, ts: message.thread_ts ?? message.ts }),
     thread,
     channel,
     cards,

@@ -3,7 +3,7 @@ import { blockProblems, MESSAGE_BLOCKS_LIMIT, MESSAGE_TEXT_LIMIT } from "../bloc
 import { dmOf } from "../directory.js";
 import { BOT } from "../identity.js";
 import type { Block, Channel, Message } from "../page/shapes.js";
-import { messagePayload } from "../payloads.js";
+import { messagePayload, permalinkOf } from "../payloads.js";
 import { withIds } from "../views.js";
 import type { Workspace } from "../workspace.js";
 import { flag, joined, method, pictureProblems, refuse, visible, type Method } from "./method.js";
@@ -81,16 +81,23 @@ export const chatMethods: Record<string, Method> = {
   }),
 
   "chat.getPermalink": method(undefined, { channel: z.string(), message_ts: z.string() }, (workspace, args) => {
-    const { channel, ts, thread_ts: thread } = existing(workspace, { channel: args.channel, ts: args.message_ts });
-    const query = thread ? `?thread_ts=${thread}&cid=${channel}` : "";
-    return {
-      channel,
-      permalink: new URL(`/archives/${channel}/p${ts.replace(".", "")}${query}`, workspace.pageUrl).href,
-    };
+    const message = existing(workspace, { channel: args.channel, ts: args.message_ts });
+    return { channel: message.channel, permalink: permalinkOf(workspace, message) };
   }),
+
+  "assistant.threads.setStatus": method(
+    "chat:write",
+    { channel_id: z.string(), thread_ts: z.string(), status: z.string() },
+    ({ directory, messages, statuses }, args) => {
+      const root = messages.get({ channel: joined(directory.channels.get(args.channel_id)).id, ts: args.thread_ts });
+      if (!root || root.thread_ts || root.visibleTo) refuse("invalid_thread_ts");
+      statuses.set(root, args.status);
+      return {};
+    },
+  ),
 };
 
-/** What a click's response_url does. */
+/** What a response_url does. That of a shortcut can only post, as the message that it came from is not the bot's. */
 export const respond = method(
   undefined,
   {
@@ -101,12 +108,13 @@ export const respond = method(
     response_type: z.enum(["ephemeral", "in_channel"]).optional(),
     replace_original: z.boolean().default(true),
     delete_original: flag,
+    shortcut: flag,
   },
   (workspace, args) => {
     const { messages } = workspace;
     const original = (): Message => messages.get(args) ?? refuse("message_not_found");
-    if (args.delete_original) messages.delete(original());
-    else if (args.replace_original) messages.update(original(), checked(workspace, args));
+    if (args.delete_original && !args.shortcut) messages.delete(original());
+    else if (args.replace_original && !args.shortcut) messages.update(original(), checked(workspace, args));
     else {
       const visibleTo = args.response_type === "in_channel" ? undefined : args.user;
       messages.post({

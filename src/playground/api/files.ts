@@ -76,7 +76,9 @@ export function sendDownload(
     // Slack gives its sign-in page here, not an error status, and a careless client takes that for the file.
     response.writeHead(200, { "content-type": "text/html" }).end("<!DOCTYPE html><title>Sign in</title>");
   } else if (!file) throw new HttpError(404, "No such file.");
-  else
+  else if (file.redirect && request.url?.startsWith("/files-pri/")) {
+    response.writeHead(302, { location: workspace.origin + request.url.replace("files-pri", "files-origin") }).end();
+  } else
     response
       .writeHead(200, { "content-type": file.mimetype, "content-length": file.size })
       .end(workspace.files.content(id));

@@ -12,6 +12,7 @@ const PER_MINUTE = new Map([
   ["usergroups.list", 20],
   ["usergroups.users.list", 20],
   ["auth.test", 600],
+  ["assistant.threads.setStatus", 600],
   ["chat.getPermalink", 600],
 ]);
 const POSTS = { calls: 3, ms: 3000 };

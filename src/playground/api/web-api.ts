@@ -76,7 +76,7 @@ export class WebApi {
     const [, area, name = "", ts, user] = url.pathname.split("/");
     if (area === "api") await this.#call(name, request, response, await readArgs(request, url));
     else if (area === "upload") response.end(await receiveUpload(workspace, name, request));
-    else if (area === "files-pri") sendDownload(workspace, name, request, response);
+    else if (area === "files-pri" || area === "files-origin") sendDownload(workspace, name, request, response);
     else if (area === "respond") {
       const args = { ...(await readArgs(request, url)), channel: name, ts, user };
       const body = answer(() => respond(workspace, args));

@@ -1,30 +1,11 @@
 import { formatDate } from "./dates.js";
 import { button, el } from "./dom.js";
+import { EMOJI } from "./emoji.js";
 import { parseMrkdwn } from "./mrkdwn.js";
 import { permalinkTarget } from "./route.js";
 import type { Inline, List, Paragraph, Text } from "./shapes.js";
 import { go, nameOf, placeName, state } from "./state.js";
 
-// The bot writes Unicode emoji. These are for people who type the commonest names.
-const EMOJI = new Map(
-  Object.entries({
-    "+1": "👍",
-    thumbsup: "👍",
-    white_check_mark: "✅",
-    x: "❌",
-    warning: "⚠️",
-    lock: "🔒",
-    eyes: "👀",
-    tada: "🎉",
-    wave: "👋",
-    pray: "🙏",
-    smile: "😄",
-    hourglass: "⌛",
-    hourglass_flowing_sand: "⏳",
-    no_entry: "⛔",
-    question: "❓",
-  }),
-);
 const STYLE_TAGS = [
   ["code", "code"],
   ["bold", "b"],

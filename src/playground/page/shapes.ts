@@ -66,7 +66,7 @@ export type Inline = { style?: Style } & (
   | { type: "channel"; channel_id: string }
   | { type: "usergroup"; usergroup_id: string }
   | { type: "broadcast"; range: string }
-  | { type: "emoji"; name: string; unicode?: string }
+  | { type: "emoji"; name: string; unicode?: string; skin_tone?: number }
   | { type: "date"; timestamp: number; format: string; fallback?: string }
 );
 
@@ -97,7 +97,7 @@ export type Block =
   | InputBlock
   | ({ block_id: string } & (
       | { type: "header"; text: Text }
-      | { type: "section"; text?: Text; fields?: Text[]; accessory?: Control | Picture }
+      | { type: "section"; text?: Text; fields?: Text[]; accessory?: Control | Picture; expand?: boolean }
       | { type: "context"; elements: (Text | Picture)[] }
       | { type: "divider" }
       | { type: "actions"; elements: Control[] }
@@ -112,7 +112,31 @@ export interface FileInfo {
   mimetype: string;
   size: number;
   user: string;
+  /** Shared through Slack Connect: messages carry only a stub of it. */
+  connect?: boolean;
+  /** Its download is redirected, as on Enterprise Grid. */
+  redirect?: boolean;
 }
+
+/** Another app in the workspace. */
+export interface App {
+  bot_id: string;
+  app_id: string;
+  name: string;
+}
+
+export type Cell = string | number;
+
+export interface Alert {
+  pretext?: string;
+  title?: string;
+  text?: string;
+  fields?: { title: string; value: string }[];
+}
+
+/** What Slack sends in a message's `attachments`. A forward holds the message as it was at that moment. */
+export type Attached =
+  { kind: "forward"; message: Message } | { kind: "table"; rows: Cell[][] } | ({ kind: "alert" } & Alert);
 
 /** One version of a message. An update makes a new object, so a kept one is a stale card. */
 export interface Message {
@@ -120,10 +144,13 @@ export interface Message {
   channel: string;
   ts: string;
   thread_ts?: string;
+  /** A person or the bot; or the `bot_id` of `app`, if it posted in its own name. */
   user: string;
+  app?: App;
   text: string;
   blocks: Block[];
   files: FileInfo[];
+  attachments?: Attached[];
   metadata?: { event_type: string; event_payload: Record<string, unknown> };
   edited?: { user: string; ts: string };
   /** Set on a private note: the only person who sees it. */
@@ -131,6 +158,13 @@ export interface Message {
   /** A deleted message stays as a marker while it has replies. */
   deleted?: boolean;
   version: number;
+}
+
+/** What the bot says that it is doing in a thread. */
+export interface Status {
+  channel: string;
+  thread: string;
+  text: string;
 }
 
 /** One version of a modal or a Home tab. */
