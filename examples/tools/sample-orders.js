@@ -19,4 +19,7 @@ export const SAMPLE_ORDERS = [
   { id: "1042", customer: "Maya Sample", item: "Espresso machine", total: 900, currency: "USD", status: "returned" },
   { id: "1043", customer: "Hugo Sample", item: "Dining table", total: 1450, currency: "USD", status: "delivered" },
   ...damaged,
+  { id: "3001", customer: "Bo Sample", item: "Armchair", total: 640, currency: "USD", status: "lost" },
+  { id: "3002", customer: "Dara Sample", item: "Bookcase", total: 780, currency: "USD", status: "lost" },
+  { id: "3003", customer: "Gita Sample", item: "Sofa", total: 1150, currency: "USD", status: "lost" },
 ];

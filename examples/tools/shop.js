@@ -48,7 +48,7 @@ export const listOrders = defineTool({
   name: "shop_list_orders",
   description: `Sample shop: the orders, as JSON or as CSV with the columns ${COLUMNS.join(", ")}.`,
   input: z.object({
-    status: z.enum(["delivered", "returned", "damaged"]).optional().describe("Only orders with this status"),
+    status: z.enum(["delivered", "returned", "damaged", "lost"]).optional().describe("Only orders with this status"),
     format: z.enum(["json", "csv"]).default("json"),
   }),
   readOnly: true,

@@ -1,3 +1,4 @@
+import { counted } from "./page/counted.js";
 import type { Control, Entry, InputBlock, View } from "./page/shapes.js";
 import { valueOf } from "./page/surface.js";
 
@@ -15,8 +16,8 @@ function inputError({ element, optional }: InputBlock, value: Entry["value"]): s
   if (element.type === "datepicker" && !/^\d{4}-\d\d-\d\d$/.test(String(value))) return "Please pick a date.";
   if (element.type !== "plain_text_input") return undefined;
   const { min_length = 0, max_length = 3000 } = element;
-  if (value.length < min_length) return `Please enter at least ${min_length} characters.`;
-  return value.length > max_length ? `Please enter at most ${max_length} characters.` : undefined;
+  if (value.length < min_length) return `Please enter at least ${counted(min_length, "character")}.`;
+  return value.length > max_length ? `Please enter at most ${counted(max_length, "character")}.` : undefined;
 }
 
 /** What Slack's own client refuses before the bot hears of a submission, by block_id. */

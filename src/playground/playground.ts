@@ -17,6 +17,7 @@ import { PageServer } from "./page-server.js";
 import type { Example } from "./page/shapes.js";
 import { Sockets } from "./sockets.js";
 import type { Statuses } from "./statuses.js";
+import { openSupport } from "./support.js";
 import type { Entries, Views } from "./views.js";
 import { Workspace } from "./workspace.js";
 
@@ -34,6 +35,7 @@ export interface PlaygroundOptions {
   pageUrl?: string;
   /** Says on the page that the model's answers are replayed, and how to add a key. */
   scripted?: boolean;
+  /** With any, the workspace also has #support, with a complaint and an alert in it. */
   examples?: Example[];
   scopes?: string[];
   rateLimits?: boolean;
@@ -98,6 +100,9 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
   const gestures = new Gestures(workspace, delivery, triggerMs);
   const api = new WebApi(workspace, sockets, keepLog);
   const page = new PageServer(workspace, gestures, delivery, { scripted, examples });
+  const apps = new Apps(workspace);
+  // Before anything listens: these messages are from before the bot's time.
+  if (examples.length > 0) openSupport(workspace, gestures, apps);
   announceChanges(workspace, delivery);
   workspace.scopes = options.scopes ?? workspace.scopes;
   api.rateLimits.enforced = options.rateLimits ?? false;
@@ -148,7 +153,7 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
     files,
     statuses,
     gestures,
-    apps: new Apps(workspace),
+    apps,
     delivery,
     sockets,
     calls: api.calls,

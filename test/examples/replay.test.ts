@@ -4,7 +4,9 @@ import { section } from "../../src/agent/sections.js";
 import { openModel } from "../../src/model/client.js";
 import type { PastTurn } from "../../src/model/model.js";
 import { EXAMPLES, NEEDS_KEY, replayExamples } from "../../src/playground/model/examples.js";
+import { HOW_TO_CANCEL } from "../../src/playground/model/replies.js";
 import { startModelServer } from "../../src/playground/model/server.js";
+import { COMPLAINT, LOST_PARCELS } from "../../src/playground/support.js";
 import { stepsProblem } from "../../src/runs/check-steps.js";
 import { stepRequest, text, verdict } from "../model/setup.js";
 import { modelSettings } from "../support/model.js";
@@ -22,6 +24,7 @@ const [REFUND, TRIP, OFFICE] = ["1042", "Tokyo", "office"].map((words) => exampl
   string,
 ];
 const parts = (sections: Sections) => Object.entries(sections).flatMap(([name, body]) => section(name, body));
+const numbered = (...requests: object[]) => requests.map((it, at) => `${at + 1}. ${JSON.stringify(it)}`).join("\n");
 const plan = async (sections: Sections) =>
   (await model.structured({ ...verdict, name: "plan", schema: planSchema, parts: parts(sections) })).value;
 const read = async (sections: Sections) =>
@@ -78,6 +81,20 @@ test("the suggested feedback adds a check", async () => {
   expect(answer).toContain("now shows $900 of $900 refunded");
 });
 
+test("the forwarded complaint starts the refund, and typed feedback revises it", async () => {
+  const task = `refund this\nForwarded from Sam:\n> Maya Sample wrote in:\n> > ${COMPLAINT}`;
+  const feedback = example("1042").feedback!;
+  expect((await plan({ task })).steps).toHaveLength(3);
+  const requests = numbered({ task: task.slice(0, 60), plan: [] });
+  expect(await read({ task, requests, reply: feedback })).toMatchObject({ intent: "change", about: 1 });
+  expect((await plan({ task, feedback: `1. ${feedback}` })).steps).toHaveLength(4);
+});
+
+test("a refund asked for under the alert is a batch of three", async () => {
+  const { answer } = await play({ task: "refund these", thread: `Monitor: ${LOST_PARCELS}` });
+  expect(answer).toBe("Refunded 3 of 3 lost orders, $2,570 in all.");
+});
+
 test("a rejected refund is reported, and not noted", async () => {
   const rejection = "Rejected by Omar. Reason: Too late\nDo not try it again.";
   const { answer, order } = await play({ task: REFUND }, (tool) => (tool === "shop_refund" ? rejection : undefined));
@@ -113,7 +130,7 @@ test("the CSV is totalled by real code", async () => {
 test("the forbidden call and the reset say what came of them", async () => {
   const forbidden = await play({ task: example("Delete").task }, () => "Forbidden: Never.");
   expect(forbidden.answer).toBe("The orders were not deleted. Forbidden: Never.");
-  expect((await play({ task: example("Reset").task })).answer).toContain("43 orders back");
+  expect((await play({ task: example("Reset").task })).answer).toContain("46 orders back");
 });
 
 test("the question is asked once, and its lesson used next time", async () => {
@@ -130,6 +147,8 @@ test("the question is asked once, and its lesson used next time", async () => {
 
 test.each<Sections>([
   { task: "Write a poem", thread: REFUND },
+  { task: "Refund order 1043", thread: COMPLAINT },
+  { task: "How do I cancel order 1042?" },
   { task: `${REFUND}, but only half` },
   { task: REFUND, feedback: "1. Only half" },
   { task: TRIP, feedback: "1. Make it deluxe\n2. And go to Osaka" },
@@ -147,6 +166,28 @@ test.each([
   ["stop at Osaka too", "chat"],
 ])("%j is read as %s", async (reply, intent) => {
   expect((await read({ task: TRIP, reply })).intent).toBe(intent);
+});
+
+const [FLIGHT, HOTEL] = [
+  { task: TRIP, tool: "book_flight" },
+  { task: TRIP, tool: "book_hotel" },
+];
+
+test.each([
+  ["make it deluxe", "change", 2, [FLIGHT, HOTEL]],
+  ["skip the flight", "reject", 1, [FLIGHT, HOTEL]],
+  ["nope", "reject", null, [FLIGHT, HOTEL]],
+  ["make it deluxe", "change", null, [HOTEL, HOTEL]],
+  ["make it deluxe", "chat", null, [FLIGHT]],
+  ["make it deluxe", "change", 2, [{ task: REFUND }, { task: TRIP }]],
+  ["London", "answer", 2, [HOTEL, { task: OFFICE, question: "Which office do you mean?" }]],
+])("%j is read as %s, about request %s", async (reply, intent, about, open) => {
+  expect(await read({ task: TRIP, requests: numbered(...open), reply })).toMatchObject({ intent, about });
+});
+
+test("asked how to cancel, it says how and cancels nothing", async () => {
+  expect(await read({ task: TRIP, reply: "how do I cancel?" })).toMatchObject({ intent: "chat", text: HOW_TO_CANCEL });
+  expect(await plan({ task: "How can I stop a run?" })).toMatchObject({ steps: [], answer: HOW_TO_CANCEL });
 });
 
 test("asked what it waits for, it tells from the open requests", async () => {

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { z } from "zod";
 import { HttpError, readBody } from "../http.js";
 import { BOT, BOT_TOKEN, newId } from "../identity.js";
+import { counted } from "../page/counted.js";
 import { filePayload } from "../payloads.js";
 import type { Workspace } from "../workspace.js";
 import { checked, writable } from "./chat.js";
@@ -59,7 +60,7 @@ export async function receiveUpload({ files }: Workspace, id: string, request: I
     content = Buffer.from((await part?.arrayBuffer()) ?? new ArrayBuffer(0));
   }
   if (content.length !== upload.length)
-    throw new HttpError(400, `Expected ${upload.length} bytes, got ${content.length}.`);
+    throw new HttpError(400, `Expected ${counted(upload.length, "byte")}, got ${content.length}.`);
   upload.content = content;
   return `OK - ${content.length}`;
 }

@@ -1,3 +1,4 @@
+import type { Example } from "../page/shapes.js";
 import type { Speech } from "./answer.js";
 import type { ModelRequest } from "./request.js";
 
@@ -16,16 +17,6 @@ export interface ExamplePlan {
   steps: ExampleStep[];
   question?: { problem: string; question: string; options: string[]; context: string };
   lessons?: number[];
-}
-
-/** What the playground's page offers. */
-export interface Example {
-  title: string;
-  task: string;
-  /** Feedback that gives a second version of the plan. */
-  feedback?: string;
-  /** What to try, or watch for. */
-  hint?: string;
 }
 
 export interface ScriptedExample extends Example {

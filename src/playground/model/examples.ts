@@ -1,6 +1,7 @@
+import type { Example } from "../page/shapes.js";
 import type { Speech } from "./answer.js";
-import type { Example, ScriptedExample } from "./example.js";
-import { batchExample } from "./examples/batch.js";
+import type { ScriptedExample } from "./example.js";
+import { batchExample, quorumBatchExample } from "./examples/batch.js";
 import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
@@ -9,7 +10,7 @@ import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
 import { tripExample } from "./examples/trip.js";
 import { hasEnded, progress, section } from "./prompt.js";
-import { readCommonReply, type ReplyReading } from "./replies.js";
+import { asksHowToCancel, HOW_TO_CANCEL, openRequests, readCommonReply, tied, type ReplyReading } from "./replies.js";
 import type { ModelRequest } from "./request.js";
 
 export type { Example };
@@ -18,6 +19,7 @@ const SCRIPTS = [
   refundExample,
   tripExample,
   batchExample,
+  quorumBatchExample,
   questionExample,
   forbiddenExample,
   csvExample,
@@ -26,7 +28,13 @@ const SCRIPTS = [
   resetExample,
 ];
 
-export const EXAMPLES: Example[] = SCRIPTS.map(({ title, task, feedback, hint }) => ({ title, task, feedback, hint }));
+export const EXAMPLES: Example[] = SCRIPTS.map(({ title, task, quote, feedback, hint }) => ({
+  title,
+  task,
+  quote,
+  feedback,
+  hint,
+}));
 
 export const NEEDS_KEY =
   "No model is connected, so I can only replay the example tasks and their suggested feedback. " +
@@ -37,8 +45,15 @@ function words(text: string): string {
   return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
 }
 
-function exampleFor(task: string): ScriptedExample | undefined {
-  return SCRIPTS.find((example) => words(example.task) === words(task));
+/** A task is an example's own words, or quotes its message, or asks for a refund in that message's thread. */
+function exampleFor(task: string, thread = ""): ScriptedExample | undefined {
+  const quotedIn = (text: string): ScriptedExample | undefined =>
+    SCRIPTS.find(({ quote }) => quote && words(text).includes(words(quote)));
+  return (
+    SCRIPTS.find((example) => words(example.task) === words(task)) ??
+    quotedIn(task) ??
+    (/^(please )?refund( (this|that|it|these|those|them))?( please)?$/.test(words(task)) ? quotedIn(thread) : undefined)
+  );
 }
 
 function isSuggested(feedback: string, example: ScriptedExample | undefined): boolean {
@@ -47,6 +62,9 @@ function isSuggested(feedback: string, example: ScriptedExample | undefined): bo
 }
 
 function plan(request: ModelRequest, example: ScriptedExample | undefined): object {
+  if (asksHowToCancel(section(request, "task"))) {
+    return { description: "A question about me.", reasoning: "It needs no tools.", answer: HOW_TO_CANCEL };
+  }
   const feedback = section(request, "feedback");
   const revised = isSuggested(feedback, example);
   const scripted = feedback === "" || revised ? example?.plan(request, revised) : null;
@@ -61,18 +79,27 @@ function review(request: ModelRequest): object {
   return { reasoning: "Every step has ended.", answer: lines.join("\n") };
 }
 
-function reply(request: ModelRequest, example: ScriptedExample | undefined): ReplyReading {
+function ownIntent(text: string, example: ScriptedExample | undefined): ReplyReading["intent"] | undefined {
+  return isSuggested(text, example) ? "change" : example?.replies?.find(({ pattern }) => pattern.test(text))?.intent;
+}
+
+function reply(request: ModelRequest, newest: ScriptedExample | undefined): ReplyReading {
   const text = section(request, "reply");
   if (exampleFor(text)) return { intent: "task", text };
-  if (isSuggested(text, example)) return { intent: "change", text };
-  const common = readCommonReply(request);
-  const intent = example?.replies?.find(({ pattern }) => pattern.test(text))?.intent;
-  return common ?? (intent ? { intent, text } : { intent: "chat", text: NEEDS_KEY });
+  const open = openRequests(request);
+  const common = readCommonReply(text, open);
+  if (common) return tied(common, open, () => true);
+
+  // Several runs may be open. A request's task is cut short, so one that names no example is taken for the newest run's.
+  const exampleOf = ({ task }: { task: string }): ScriptedExample | undefined => exampleFor(task) ?? newest;
+  const intent = [newest, ...open.map(exampleOf)].map((example) => ownIntent(text, example)).find(Boolean);
+  if (!intent) return { intent: "chat", text: NEEDS_KEY };
+  return tied({ intent, text }, open, (it) => ownIntent(text, exampleOf(it)) === intent);
 }
 
 /** Stands in for a model when there is no key. The words are scripted; the calls, and what it says came of them, are real. */
 export function replayExamples(request: ModelRequest): Speech {
-  const example = exampleFor(section(request, "task"));
+  const example = exampleFor(section(request, "task"), section(request, "thread"));
   if (request.kind === "plan") return { json: plan(request, example) };
   if (request.kind === "review") return { json: review(request) };
   if (request.kind === "reply") return { json: reply(request, example) };

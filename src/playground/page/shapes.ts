@@ -220,10 +220,15 @@ export interface UserGroup {
   members: string[];
 }
 
+/** What the page offers to try. */
 export interface Example {
   title: string;
   task: string;
+  /** Words of a message in #support. Forwarding that message, or asking about it, also starts the example. */
+  quote?: string;
+  /** Feedback that gives a second version of the plan. */
   feedback?: string;
+  /** What to try, or watch for. */
   hint?: string;
 }
 

@@ -1,3 +1,4 @@
+import { counted } from "../../page/counted.js";
 import { calling, type ExampleStep, type ScriptedExample } from "../example.js";
 import { firstLine, outputOf, succeeded } from "../result.js";
 
@@ -18,7 +19,9 @@ const exportOrders: ExampleStep = {
     const args = { status: "damaged", format: "csv" };
     if (result === undefined) return calling("To get the rows to add up.", "shop_list_orders", args);
     const rows = outputOf(result)?.split("\n").slice(1);
-    return { text: rows ? `Exported ${rows.length} damaged orders.` : `Nothing was exported. ${firstLine(result)}` };
+    return {
+      text: rows ? `Exported ${counted(rows.length, "damaged order")}.` : `Nothing was exported. ${firstLine(result)}`,
+    };
   },
 };
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { counted } from "../../page/counted.js";
 import { calling, daysFromNow, dollars, type ExampleStep } from "../example.js";
 import { outputOf, report } from "../result.js";
 
@@ -33,7 +34,7 @@ export function hotelStep(title: string, city: string, room: string): ExampleSte
       const wanted = outputOf(result) === null && OTHER_ROOM.exec(result)?.[1]?.toLowerCase();
       if (wanted) return calling(`Changed to ${wanted}, as asked.`, "book_hotel", stay(wanted));
       return report(request, "The hotel booking", booked, (made) => {
-        const dates = `${made.nights} night${made.nights === 1 ? "" : "s"} from ${made.check_in}`;
+        const dates = `${counted(made.nights, "night")} from ${made.check_in}`;
         return `Hotel: a ${made.room_type} room in ${made.city}, ${dates}, ${dollars(made.price)} (${made.booking}).`;
       });
     },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { COMPLAINT } from "../../support.js";
 import { calling, dollars, type ExampleStep, type ScriptedExample } from "../example.js";
 import { report, succeeded } from "../result.js";
 
@@ -79,6 +80,7 @@ const second = [
 export const refundExample: ScriptedExample = {
   title: "Refund an order",
   task: `Refund order ${ORDER} and note it in the log`,
+  quote: COMPLAINT,
   feedback: "Check the order again afterwards, and put the reason in the note",
   hint: "The $900 refund needs two approvers in #approvals. Try it as Ines first, then sign as Omar and Wen.",
   steps: [...first, ...second],
