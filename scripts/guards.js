@@ -30,7 +30,7 @@ export const GUARDS = [
   guard(
     1,
     "agent/reader",
-    'intent === "approve" && request?.kind !== "question"',
+    'intent === "approve" && (subject?.kind !== "question" || among.length > 1)',
     "false",
     "agent/conversation",
     "the reader can never approve",

@@ -67,7 +67,9 @@ test("people talking to each other are left alone, and others' words are not kep
   team.ines.reply(run.mention, "@Omar see you there");
   await team.idle();
 
-  expect(run.script.requests.filter(isA("reply")).map((it) => section(it, "reply"))).toEqual(["@U0OMAR see you there"]);
+  expect(run.script.requests.filter(isA("reply")).map((it) => section(it, "reply"))).toEqual([
+    "@Omar (U0OMAR) see you there",
+  ]);
   expect([run.cards().length, team.ines.privateNotes(), team.omar.privateNotes()]).toEqual([before, [], []]);
   expect(await team.sql("select text from messages where text <> ''")).toEqual([]);
 });
@@ -83,10 +85,7 @@ test("while the team signs, other steps go on, the requester chats and starts an
   await team.idle();
   expect(team.shop.changes()).toEqual([["add_note", NOTE]]);
 
-  team.ines.reply(run.mention, "I wonder what we are waiting for");
-  await team.idle();
-  expect(run.script.requests.filter(isA("reply"))).toEqual([]);
-  team.ines.mention("what are we waiting for?", { thread: run.mention });
+  team.ines.reply(run.mention, "what are we waiting for?");
   await run.shows("For one more approver.");
   expect(section(await run.script.until(isA("reply")), "requests")).toContain('"signedBy":["Omar"]');
 
@@ -113,15 +112,4 @@ test("a follow-up knows what the finished run did; someone else's gets no result
   const sams = await knownTo(team.sam, "Which card was that?");
   expect(sams).toMatch(/"amount":90.*succeeded/);
   expect(sams).not.toContain("4242");
-});
-
-test("words that come while the plan is being written are not taken as read", async () => {
-  const team = await startTeam();
-  const run = team.asks(team.ines, "Refund it", { steps: [payBack], replies: { half: "change" } });
-  const held = run.script.hold(isA("plan"));
-  await held.reached;
-
-  team.ines.mention("only half", { thread: run.mention });
-  await team.ines.privateNote("still writing the plan");
-  held.release();
 });

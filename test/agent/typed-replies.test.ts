@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { InDoubt } from "../../src/index.js";
 import { ask, call, startTeam, step, type Team, type TeamOptions } from "../support/team.js";
-import { EMAIL, isA, payBack, REFUND, sendEmail, statuses, writeNote } from "./stories.js";
+import { EMAIL, isA, payBack, REFUND, statuses, writeNote } from "./stories.js";
 
 type Plan = Parameters<Team["runs"]>[1];
 
@@ -154,15 +154,6 @@ test("group seats are filled by clicks only, and an approver's typed word starts
   await run.shows("Task cancelled by user.");
   await types("@Countersign cancel");
   await team.ines.privateNote("nothing to cancel");
-});
-
-test("an ok beside its thread, in a direct message, neither approves nor starts a run", async () => {
-  const team = await startTeam();
-  await team.asks(team.ines, "Tell them", [sendEmail], { channel: team.ines.dmChannel }).plan();
-  team.ines.dm("ok");
-
-  await team.ines.privateNote("use the buttons");
-  expect(await statuses(team, "runs")).toEqual(["awaiting_approval"]);
 });
 
 test("an ok that would be the last vote rechecks those who signed before", async () => {

@@ -175,6 +175,8 @@ export function board({ run, ...given }: Partial<Omit<Board, "run">> & { run?: P
     linkTo: (key) => (key === "thread" || sent.get(key)?.ts ? `${OURS}C0GENERAL/p1799746200000100` : null),
     pictures: new Map(),
     isRetried: false,
+    holding: [],
+    takesTyping: true,
     ...given,
   };
 }

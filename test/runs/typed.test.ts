@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { asSeen, messageBody } from "../../src/slack/incoming.js";
 import { expect, test } from "vitest";
 import { Directory } from "../../src/playground/directory.js";
 import { encodeTyped } from "../../src/playground/typing.js";
@@ -91,12 +92,14 @@ test("curly quotes inside valid JSON are kept", () => {
   expect(parseTypedJson('{"text": "say “hi”"}')).toEqual({ ok: true, value: { text: "say “hi”" } });
 });
 
+const decodeText = (text: string) => asSeen(messageBody.parse({ text }), BOT).text;
+
 test("what a person types comes back from Slack's escaping and linking as it was", () => {
   const directory = new Directory();
   const words = ["https://example.com/a?b=1&c=2 ", " mia@example.com ", "&amp;", "&lt;", `<@${BOT}>`, "<!here>"];
   fc.assert(
     fc.property(made(...words, "<", ">", "&", "|", " ", "\n", "a", "{", '"'), (typed) => {
-      expect(decodeText(encodeTyped(directory, typed), BOT)).toBe(typed.trim());
+      expect(decodeText(encodeTyped(directory, typed))).toBe(typed.trim());
     }),
     SEEDED,
   );
@@ -106,7 +109,7 @@ test("any markup decodes to text that can be stored, without our mention", () =>
   const wire = made("<", ">", "|", "@", "#", "!", "&amp;", "&", ";", "a", " ", "\0", "\ud83d", "\ude00", `<@${BOT}>`);
   fc.assert(
     fc.property(wire, (text) => {
-      const decoded = decodeText(text, BOT);
+      const decoded = decodeText(text);
       expect(decoded).not.toMatch(/[\0\p{Surrogate}]/u);
       expect(decoded).not.toContain(BOT);
     }),
