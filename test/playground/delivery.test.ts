@@ -108,6 +108,15 @@ test("messages, files and undelivered events outlive a restart, even with a torn
   expect(bot.texts()[0]).toBe("read this");
 });
 
+test("#support is filled once, and the bot is not told of it", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "playground-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const options = { file: join(folder, "slack.jsonl"), examples: [{ title: "Go", task: "go" }] };
+  await (await setUp(options)).slack.close();
+  const { slack, playground } = await setUp(options);
+  expect([slack.channel("#support").length, playground.delivery.pending]).toEqual([2, 0]);
+});
+
 test("two hundred mentions at once all reach Bolt", async () => {
   const { slack } = await setUp();
   const heard = new Set<string>();

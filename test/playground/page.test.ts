@@ -1,37 +1,20 @@
-import { join } from "node:path";
-import type { Browser, BrowserContextOptions } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { has } from "../support/programs.js";
-import { launchChromium, SlackPage } from "../support/slack-page.js";
+import { launchChromium } from "../support/slack-page.js";
 import { until } from "../support/slack.js";
-import { button, section, setUp, startBolt } from "./bolt.js";
-import { examples, feedbackForm, sampleBot } from "./sample-bot.js";
+import { button, section, setUp } from "./bolt.js";
+import { feedbackForm } from "./sample-bot.js";
+import { look, visit } from "./visit.js";
 
 let browser: Browser;
-
-async function visit(options: BrowserContextOptions = {}) {
-  const world = await setUp({ scripted: true, examples, ackMs: 15_000, triggerMs: 15_000 });
-  const heard: unknown[] = [];
-  const app = await startBolt(world.slack, "http", (it) => sampleBot(it, heard));
-  const ui = await SlackPage.open(browser, world.playground.pageUrl, options);
-  onTestFinished(async () => {
-    await ui.close();
-    expect(ui.problems).toEqual([]);
-  });
-  return { ...world, app, ui, page: ui.page, heard };
-}
-
-/** Set SCREENSHOTS to a folder to look at the page. */
-async function look(ui: SlackPage, name: string) {
-  if (process.env.SCREENSHOTS) await ui.screenshot(join(process.env.SCREENSHOTS, `${name}.png`));
-}
 
 describe.skipIf(!has("chromium"))("the page in Chromium", () => {
   beforeAll(async () => void (browser = await launchChromium()));
   afterAll(() => browser.close());
 
   test("a first visit leads from an example to another person's DM and back by permalink", async () => {
-    const { ui, page, heard } = await visit();
+    const { ui, page, heard } = await visit(browser);
     await page.getByRole("region", { name: "Welcome" }).getByText("OPENAI_API_KEY").waitFor();
     await look(ui, "welcome");
     await ui.runExample("Refund an order");
@@ -78,7 +61,10 @@ describe.skipIf(!has("chromium"))("the page in Chromium", () => {
   });
 
   test("on a dark phone nothing overflows, and a confirm dialog can say no", async () => {
-    const { ui, page, heard, playground } = await visit({ viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+    const { ui, page, heard, playground } = await visit(browser, {
+      viewport: { width: 390, height: 800 },
+      colorScheme: "dark",
+    });
     await page.getByRole("button", { name: "Menu" }).click();
     await page.mouse.click(370, 400);
     await page.getByRole("navigation").waitFor({ state: "hidden" });
@@ -99,7 +85,7 @@ describe.skipIf(!has("chromium"))("the page in Chromium", () => {
   });
 
   test("it works by keyboard, and an update of the form keeps what is being typed", async () => {
-    const { ui, page, slack, client, heard } = await visit();
+    const { ui, page, slack, client, heard } = await visit(browser);
     await page.getByRole("textbox", { name: "Message #general" }).focus();
     for (const key of ["@", "c", "Tab", "g", "o", "Enter"]) await page.keyboard.press(key);
     await ui.card("Plan").getByRole("button", { name: "Request Changes" }).press("Enter");
@@ -124,7 +110,7 @@ describe.skipIf(!has("chromium"))("the page in Chromium", () => {
   });
 
   test("a restart of the server keeps the draft and the page goes on", async () => {
-    const { ui, page, slack, playground } = await visit();
+    const { ui, page, slack, playground } = await visit(browser);
     const box = page.getByRole("textbox", { name: "Message #general" });
     await box.fill("not sent yet");
     await slack.close();
@@ -139,7 +125,7 @@ describe.skipIf(!has("chromium"))("the page in Chromium", () => {
   });
 
   test("markup stays text, odd links stay inert, and files go both ways", async () => {
-    const { ui, page, slack, client, post, playground } = await visit();
+    const { ui, page, slack, client, post, playground } = await visit(browser);
     const markup = '<img src="x" onerror="document.title=1"><b>bold</b>';
     slack.omar.say(markup);
     await post([{ ...section("<javascript:void(0)|odd link>"), accessory: button(markup) }]);

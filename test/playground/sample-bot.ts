@@ -1,5 +1,5 @@
 // A few lines of Bolt that use each kind of block, so that the page is tested apart from the real bot.
-import type { App, BlockAction } from "@slack/bolt";
+import type { App, BlockAction, MessageShortcut } from "@slack/bolt";
 import type { KnownBlock, ModalView } from "@slack/types";
 import { button, option, plain, section } from "./bolt.js";
 
@@ -103,12 +103,21 @@ export const feedbackForm: ModalView = {
 export function sampleBot(app: App, heard: unknown[]) {
   const { client } = app;
   app.event("app_mention", async ({ event }) => {
+    if (event.user === "U0GUS") {
+      await client.chat.postEphemeral({ channel: event.channel, user: event.user, text: "Guests cannot ask." });
+      return;
+    }
     await client.chat.postMessage({
       channel: event.channel,
       thread_ts: event.ts,
       text: "Plan",
       blocks: plan("First draft"),
     });
+  });
+  app.shortcut<MessageShortcut>("ask", async ({ ack, shortcut }) => {
+    await ack();
+    const blocks = [section(`About: ${shortcut.message.text}`)];
+    await client.views.open({ trigger_id: shortcut.trigger_id, view: { type: "modal", title: plain("Ask"), blocks } });
   });
   app.event("app_home_opened", async ({ event }) => {
     const blocks = [

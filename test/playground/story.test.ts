@@ -50,4 +50,25 @@ describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
     expect(product.shop("notes/1042")).toMatchObject([{ text: expect.stringContaining("The item was returned") }]);
     expect(ui.problems).toEqual([]);
   }, 240_000);
+
+  test("two approvers each sign a batch with one click, and its card leads to the result", async () => {
+    const product = await openProduct();
+    onTestFinished(() => product.remove());
+    const [browser] = await Promise.all([launchChromium(), product.start()]);
+    onTestFinished(() => browser.close());
+    const ui = await SlackPage.open(browser, product.url);
+
+    await ui.runExample("A batch for two approvers");
+    await ui.click("Review the generated plan", "Approve & Run");
+    await ui.switchTo("Omar");
+    await ui.openChannel("#approvals");
+    await ui.click("0 of 2 signed", "Approve all");
+    await ui.card("1 of 2 signed").waitFor();
+    expect(product.shop("refunds/3003")).toEqual([]);
+    await ui.switchTo("Wen");
+    await ui.click("1 of 2 signed", "Approve all");
+    await ui.card("shop_refund").getByRole("link", { name: "thread" }).click();
+    await ui.thread.getByText("Refunded 3 of 3 lost orders").waitFor();
+    expect(product.shop("refunds/3003")).toMatchObject([{ amount: 1150 }]);
+  }, 240_000);
 });

@@ -62,6 +62,21 @@ export class SlackPage {
     await message.getByRole("button", { name: /\d+ repl|Reply in thread/ }).click();
   }
 
+  /** Picks from the menu of the channel's newest message with these words. */
+  async messageAction(words: Words, action: string): Promise<void> {
+    const message = this.page.getByRole("main").getByRole("article").filter({ hasText: words }).last();
+    await message.getByRole("button", { name: "More actions" }).click();
+    await this.modal.getByRole("button", { name: action }).click();
+  }
+
+  async forward(words: Words, comment: string, to = "#general"): Promise<void> {
+    await this.messageAction(words, "Forward");
+    await this.modal.getByRole("combobox", { name: "To" }).selectOption({ label: to });
+    await this.modal.getByRole("textbox").fill(comment);
+    await this.click(this.modal, "Forward");
+    await this.modal.waitFor({ state: "hidden" });
+  }
+
   runExample(title: string): Promise<void> {
     return this.page.getByRole("main").getByRole("button", { name: title, exact: true }).click();
   }

@@ -7,7 +7,7 @@ let notesDrawn = 0;
 
 export function storedPicture(id: string, alt: string): HTMLElement {
   const href = `/playground/files/${encodeURIComponent(id)}`;
-  return el("a", { class: "picture", href, target: "_blank" }, el("img", { src: href, alt }));
+  return el("a", { class: "picture", href, target: "_blank", "data-focus": id }, el("img", { src: href, alt }));
 }
 
 // A picture from elsewhere is linked, not loaded: the page fetches nothing from outside this machine.

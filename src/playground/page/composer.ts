@@ -1,9 +1,18 @@
+import { counted } from "./counted.js";
 import { button, el } from "./dom.js";
 import { act, complain } from "./server.js";
 import { go, nameOf, state, update } from "./state.js";
+import { tableIn } from "./table.js";
+import { keepUnsent, unsent, type Unsent } from "./unsent.js";
+import { writingBox } from "./writing-box.js";
 
 const FILES_LIMIT = 20 * 1024 * 1024;
-const attached = new Map<string, File[]>();
+
+/** `forward` is the key of the message to forward. */
+type Saying = Partial<Unsent> & { channel: string; thread?: string; forward?: string };
+
+/** How to redraw the newest composer of each draft, which may not be the one that began to send it. */
+const redraws = new Map<string, () => void>();
 
 function encoded(file: File): Promise<{ name: string; base64: string }> {
   return new Promise((resolve, reject) => {
@@ -14,105 +23,96 @@ function encoded(file: File): Promise<{ name: string; base64: string }> {
   });
 }
 
-/** Posts a message, and opens its thread if that is where the bot will answer. */
-export async function say(
-  channel: string,
-  thread: string | undefined,
-  text: string,
-  files: File[] = [],
-): Promise<boolean> {
+/** Posts a message and shows it. Its thread opens at once if that is where the bot will answer. */
+export async function say({ files = [], ...saying }: Saying): Promise<boolean> {
+  const { channel, thread } = saying;
   const contents = await Promise.all(files.map(encoded)).catch((error: Error) => complain(error.message));
-  const sent = contents && (await act({ do: "say", channel, thread, text, files: contents }));
+  const sent = contents && (await act({ do: "say", ...saying, files: contents }));
   if (!sent) return false;
-  const mentionsBot =
-    !channel.startsWith("D") && text.toLowerCase().includes(`@${nameOf(state.screen.bot).toLowerCase()}`);
-  if (!thread && mentionsBot) go({ place: channel, thread: sent.ts });
-  else if (!thread) update({ awaited: sent.ts });
+  if (thread) return true;
+  // A private refusal may have come already, and on a phone the thread would cover it.
+  const isRefused = state.screen.messages.some((it) => it.visibleTo && !it.thread_ts && it.ts > (sent.ts ?? ""));
+  if (sent.mentionsBot && !isRefused) go({ place: channel, thread: sent.ts });
+  else {
+    if (state.route.place !== channel && (saying.forward || isRefused)) go({ place: channel });
+    update({ awaited: sent.ts });
+  }
   return true;
-}
-
-/** Names that complete the @word just before the caret. */
-function completions(input: HTMLTextAreaElement): { start: number; names: string[] } {
-  const word = /(?<=^|\s)@\w*$/.exec(input.value.slice(0, input.selectionStart));
-  const people = state.screen.people.toSorted((a, b) => Number(b.kind === "bot") - Number(a.kind === "bot"));
-  const names = people
-    .map(({ name }) => `@${name}`)
-    .filter((name) => word && name.toLowerCase().startsWith(word[0].toLowerCase()));
-  return { start: word?.index ?? 0, names };
 }
 
 export function drawComposer(label: string, channel: string, thread?: string): HTMLElement {
   const key = `draft ${state.screen.me} ${channel} ${thread ?? ""}`;
-  const input = el("textarea", { rows: 1, "aria-label": label, placeholder: label }, sessionStorage.getItem(key) ?? "");
+  const { input, offers, mentionButton } = writingBox(label, unsent(key).text, send);
   const picker = el("input", { type: "file", multiple: true, hidden: true });
-  const offers = el("div", { class: "chips" });
-  const files = el("div", { class: "chips" });
+  const chips = el("div", { class: "chips" });
 
-  function typed(): void {
-    sessionStorage.setItem(key, input.value);
-    const { start, names } = completions(input);
-    offers.replaceChildren(...names.map((name) => button({ class: "chip" }, () => insert(name, start), name)));
+  function redraw(): void {
+    const { text, table, files } = unsent(key);
+    const chip = (sign: string, name: string, without: Partial<Unsent>): HTMLElement => {
+      const remove = (): Promise<void> => {
+        input.focus();
+        return change(without);
+      };
+      return button({ class: "chip", "aria-label": `Remove ${name}` }, remove, `${sign} ${name} ✕`);
+    };
+    if (input.value !== text) input.value = text;
+    chips.replaceChildren(
+      ...(table ? [chip("▦", `table of ${counted(table.length, "row")}`, { table: undefined })] : []),
+      ...files.map((file) => chip("📄", file.name, { files: files.filter((it) => it !== file) })),
+    );
   }
-  function insert(name: string, start = input.selectionStart): void {
-    input.setRangeText(`${name} `, start, input.selectionEnd, "end");
-    input.focus();
-    typed();
+  async function change(to: Partial<Unsent>): Promise<void> {
+    await keepUnsent(key, to);
+    redraws.get(key)?.();
   }
-  function attach(all: File[]): void {
-    if (all.length > 10 || all.reduce((sum, file) => sum + file.size, 0) > FILES_LIMIT) {
-      return complain("The playground takes up to 10 files and 20 MB in one message.");
-    }
-    attached.set(key, all);
-    const chip = (file: File): HTMLElement =>
-      button(
-        { class: "chip", "aria-label": `Remove ${file.name}` },
-        () => attach(all.filter((it) => it !== file)),
-        `📄 ${file.name} ✕`,
-      );
-    files.replaceChildren(...all.map(chip));
+  function attach(more: FileList | null | undefined): void {
+    const files = [...unsent(key).files, ...(more ?? [])];
+    if (files.length > 10 || files.reduce((sum, file) => sum + file.size, 0) > FILES_LIMIT) {
+      complain("The playground takes up to 10 files and 20 MB in one message.");
+    } else if (more?.length) void change({ files });
   }
-  const attachMore = (more: FileList | null | undefined): void =>
-    attach([...(attached.get(key) ?? []), ...(more ?? [])]);
-
   async function send(): Promise<void> {
-    const [text, sending] = [input.value, attached.get(key) ?? []];
-    if (!text.trim() && sending.length === 0) return;
-    input.value = "";
-    attach([]);
-    typed();
-    if (await say(channel, thread, text.trim(), sending)) return;
-    input.value = text + input.value;
-    attach(sending);
-    typed();
+    const { text, table, files } = unsent(key);
+    if (!text.trim() && !table && files.length === 0) return;
+    void keepUnsent(key, { text: "", table: undefined, files: [] });
+    redraw();
+    offers.replaceChildren();
+    if (await say({ channel, thread, text: text.trim(), table, files })) return;
+    const since = unsent(key);
+    await change({ text: text + since.text, table: since.table ?? table, files: [...files, ...since.files] });
   }
 
-  input.addEventListener("input", typed);
-  input.addEventListener("paste", (event) => attachMore(event.clipboardData?.files));
-  input.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.shiftKey) return;
-    const {
-      start,
-      names: [name],
-    } = completions(input);
-    if (name && (event.key === "Tab" || event.key === "Enter")) insert(name, start);
-    else if (event.key === "Enter") void send();
-    else return;
+  input.addEventListener("input", () => void keepUnsent(key, { text: input.value }));
+  input.addEventListener("paste", (event) => {
+    const table = tableIn(event.clipboardData?.getData("text/plain") ?? "");
+    // A spreadsheet also puts a picture of the cells on the clipboard, which nobody means to send.
+    if (!table) return attach(event.clipboardData?.files);
+    // A message holds one table, so a second goes in as text.
+    if (unsent(key).table) return;
     event.preventDefault();
+    void change({ table });
   });
   picker.addEventListener("change", () => {
-    attachMore(picker.files);
+    attach(picker.files);
     picker.value = "";
   });
-  attachMore(null);
+  redraws.set(key, redraw);
+  redraw();
 
-  const bot = `@${nameOf(state.screen.bot)}`;
   const tools = el(
     "div",
     { class: "tools" },
     button({ class: "quiet", "aria-label": "Attach a file", title: "Attach a file" }, () => picker.click(), "+"),
-    button({ class: "quiet", "aria-label": `Mention ${bot}`, title: `Mention ${bot}` }, () => insert(bot), "@"),
+    mentionButton,
     el("small", {}, `as ${nameOf(state.screen.me)}`),
     button({ class: "button primary" }, send, "Send"),
   );
-  return el("div", { class: "composer" }, offers, input, files, tools, picker);
+  const composer = el("div", { class: "composer" }, offers, input, chips, tools, picker);
+  composer.addEventListener("dragover", (event) => event.preventDefault());
+  composer.addEventListener("drop", (event) => {
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    attach(event.dataTransfer.files);
+  });
+  return composer;
 }

@@ -1,4 +1,4 @@
-import { confirmed } from "./confirm.js";
+import { confirmed } from "./dialog.js";
 import { button, el } from "./dom.js";
 import { draft, entriesOn } from "./drafts.js";
 import { drawText, follow } from "./rich-text.js";
@@ -39,7 +39,9 @@ function drawButton(surface: Surface, placed: Placed): HTMLElement {
     await told;
     element.ariaBusy = null;
   };
-  const attributes = { class: `button ${style}`, title: accessibility_label, "data-focus": focusKey(surface, placed) };
+  // An update renames unnamed blocks, so a button is known again by what it says and carries.
+  const focus = `${placed.control.action_id} ${placed.control.value} ${text?.text}`;
+  const attributes = { class: `button ${style}`, title: accessibility_label, "data-focus": focus };
   const element = button(attributes, press, text?.text);
   return element;
 }

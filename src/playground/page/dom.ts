@@ -55,15 +55,3 @@ export function sync(parent: Element, parts: Part[]): void {
     else parent.insertBefore(element, next);
   }
 }
-
-/** If `redraw` replaces the focused control, its successor (same data-focus) takes the focus and the caret. */
-export function keepingFocus(redraw: () => void): void {
-  const before = document.activeElement;
-  redraw();
-  if (!(before instanceof HTMLElement) || before.isConnected || !before.dataset.focus) return;
-  const after = document.querySelector<HTMLElement>(`[data-focus="${CSS.escape(before.dataset.focus)}"]`);
-  after?.focus({ preventScroll: true });
-  const typed = (it: unknown): it is HTMLInputElement | HTMLTextAreaElement =>
-    it instanceof HTMLTextAreaElement || (it instanceof HTMLInputElement && it.type === "text");
-  if (typed(before) && typed(after)) after.setSelectionRange(before.selectionStart, before.selectionEnd);
-}

@@ -7,23 +7,33 @@ import type { Example, Message } from "./shapes.js";
 import { nameOf, state } from "./state.js";
 
 const STEPS = [
-  ["Ask", "Pick an example, or mention @Countersign with a task. It answers with a plan."],
+  ["Ask", "Pick an example, mention @Countersign with a task, or forward it the complaint in #support."],
   ["Approve the plan", "Or request changes. Nothing is changed before you agree."],
   ["Countersign", "A risky call waits in #approvals. Switch to an approver in the sidebar to sign."],
 ] as const;
 
-function runExample({ task }: Example): Promise<boolean> {
+let isStarting = false;
+
+async function runExample({ task }: Example): Promise<void> {
+  if (isStarting) return;
+  isStarting = true;
   byId<HTMLDialogElement>("guide").close();
-  return say(FIRST_PLACE, undefined, `@${nameOf(state.screen.bot)} ${task}`);
+  const sent = await say({ channel: FIRST_PLACE, text: `@${nameOf(state.screen.bot)} ${task}` });
+  isStarting = false;
+  // Off the example's button, so that a second Enter does not start it again.
+  if (sent) byId("replies").focus();
 }
 
 /** The example that began the thread of this message, if one did. */
 export function exampleBehind(message: Message | undefined): Example | undefined {
   const { messages, examples } = state.screen;
   const root = messages.find((it) => it.channel === message?.channel && it.ts === (message.thread_ts ?? message.ts));
-  const typed = root && richText(parseMrkdwn(root.text)).textContent;
-  const read = (task: string): string => richText(parseMrkdwn(task)).textContent ?? "";
-  return examples.findLast(({ task }) => typed?.includes(task) || typed?.includes(read(task)));
+  if (!root) return undefined;
+  const read = (text: string): string => richText(parseMrkdwn(text)).textContent ?? "";
+  const [typed, quoted] = [read(root.text), JSON.stringify([root.text, root.attachments])];
+  return examples.findLast(
+    ({ task, quote }) => typed.includes(task) || typed.includes(read(task)) || (quote && quoted.includes(quote)),
+  );
 }
 
 export function drawExampleChips(): HTMLElement {
@@ -32,10 +42,20 @@ export function drawExampleChips(): HTMLElement {
 }
 
 export function drawHint({ hint, feedback }: Example): HTMLElement {
-  const suggestion = feedback && el("p", {}, el("b", {}, "Feedback to try: "), `“${feedback}”`);
+  const fillIn = (): void => {
+    const box = byId("thread-composer").querySelector("textarea");
+    if (!box) return;
+    box.value = `${box.value} ${feedback}`.trim();
+    box.dispatchEvent(new Event("input"));
+    box.focus();
+  };
+  const words = button({ class: "link", title: "Put this in the reply box" }, fillIn, `“${feedback}”`);
+  const suggestion = feedback && el("p", {}, el("b", {}, "Feedback to try: "), words);
+  // On a small screen the plan needs the room.
+  const open = matchMedia("(width >= 720px) and (height >= 600px)").matches;
   return el(
     "details",
-    { class: "hint", open: true },
+    { class: "hint", open },
     el("summary", {}, "About this example"),
     hint && el("p", {}, hint),
     suggestion,

@@ -1,13 +1,17 @@
-import { byId, keepingFocus, setText } from "./dom.js";
+import { byId, setText } from "./dom.js";
+import { keepingFocus, wireFocus } from "./focus.js";
 import { openGuide } from "./guide.js";
 import { drawModal, wireModal } from "./modal.js";
 import { drawPanes, followEnd } from "./panes.js";
-import { readRoute } from "./route.js";
+import { readRoute, writeRoute, type Route } from "./route.js";
 import { act, watch } from "./server.js";
 import { actors, drawSidebar } from "./sidebar.js";
 import { changes, go, nameOf, state, update } from "./state.js";
+import { loadUnsentFiles } from "./unsent.js";
 
 let homeOpenedBy: string | undefined;
+/** The newest private note that the current person had at the last drawing. */
+let noted: { person: string; ts: string } | undefined;
 /** A button that is redrawn between press and release never gets its click, so drawing waits for the release. */
 let isPressing = false;
 
@@ -17,6 +21,17 @@ function drawStatus(): void {
   setText(byId("status"), trouble || `You are ${nameOf(screen.me)}`);
   byId("status").classList.toggle("trouble", Boolean(trouble));
   byId("scripted").hidden = !screen.scripted;
+}
+
+/** A private note answers what the person just did, so one that would land out of sight is gone to. */
+function wayToNewNote(): Partial<Route> | undefined {
+  const { route, screen } = state;
+  const note = screen.messages.findLast((it) => it.visibleTo);
+  const isNew = note && noted?.person === screen.me && note.ts > noted.ts;
+  noted = { person: screen.me, ts: note?.ts ?? "" };
+  if (!isNew || note.channel !== route.place || note.thread_ts === route.thread) return undefined;
+  const isBeside = !note.thread_ts && matchMedia("(width >= 1000px)").matches;
+  return isBeside ? undefined : { thread: note.thread_ts };
 }
 
 function draw(): void {
@@ -29,6 +44,13 @@ function draw(): void {
   const dm = screen.channels.find((it) => it.kind === "dm")?.id;
   if (dm && route.place.startsWith("D") && route.place !== dm && !route.mark) return go({ place: dm });
   if (awaited && screen.messages.some((it) => it.thread_ts === awaited)) return go({ thread: awaited });
+  const toNote = wayToNewNote();
+  if (toNote) return go(toNote);
+  // A link to a thread points at its first message.
+  if (route.mark && !route.thread && screen.messages.some((it) => it.thread_ts === route.mark)) {
+    route.thread = route.mark;
+    writeRoute(route, "replace");
+  }
 
   const atHome = route.place === "home" && state.online ? route.as : undefined;
   if (atHome && atHome !== homeOpenedBy) void act({ do: "openHome" });
@@ -41,7 +63,7 @@ function draw(): void {
 }
 
 function showMenu(open: boolean): void {
-  document.body.classList.toggle("menu-open", open);
+  keepingFocus(() => document.body.classList.toggle("menu-open", open));
   byId("menu").ariaExpanded = String(open);
 }
 
@@ -82,7 +104,8 @@ function wireTheme(): void {
 
 function wirePresses(): void {
   document.addEventListener("pointerdown", ({ button, target }) => {
-    isPressing = button === 0 && target instanceof Element && target.closest(".blocks :is(button, label)") !== null;
+    const pressed = button === 0 && target instanceof Element && target.closest("button, a, .choices label");
+    isPressing = Boolean(pressed);
   });
   const release = (): void => {
     if (!isPressing) return;
@@ -91,9 +114,19 @@ function wirePresses(): void {
     setTimeout(draw);
   };
   for (const type of ["pointerup", "pointercancel", "blur"]) window.addEventListener(type, release);
+
+  // The first click of a double click may move another button under the pointer, so the second is for nothing.
+  const ignoreRepeat = (event: MouseEvent): void => {
+    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("button, a, dialog.menu"))
+      return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  document.addEventListener("click", ignoreRepeat, { capture: true });
 }
 
 wirePresses();
+wireFocus();
 wireTheme();
 wireModal();
 for (const id of ["messages", "replies"]) followEnd(byId(id));
@@ -104,6 +137,7 @@ byId("menu").addEventListener("click", () => showMenu(!document.body.classList.c
 document.body.addEventListener("click", (event) => event.target === document.body && showMenu(false));
 document.addEventListener("keydown", onKey);
 window.addEventListener("popstate", () => update({ route: readRoute() }));
+await loadUnsentFiles();
 changes.addEventListener("change", draw);
 changes.addEventListener("navigate", () => showMenu(false));
 watch();

@@ -4,7 +4,7 @@ import { entriesOn } from "./drafts.js";
 import { exampleBehind } from "./guide.js";
 import { act } from "./server.js";
 import type { View } from "./shapes.js";
-import { state, update } from "./state.js";
+import { changes, state, update } from "./state.js";
 
 const dialog = byId<HTMLDialogElement>("modal");
 const body = byId("modal-body");
@@ -78,6 +78,8 @@ export function drawModal(): void {
 }
 
 export function wireModal(): void {
+  // A link to a message would otherwise open it out of sight, behind the modal.
+  changes.addEventListener("navigate", () => state.route.mark && close(true));
   byId("modal-cross").addEventListener("click", () => close(true));
   dialog.addEventListener("cancel", (event) => {
     event.preventDefault();

@@ -5,7 +5,7 @@ const MARKS: Record<string, keyof Style> = { "*": "bold", _: "italic", "~": "str
 const TOKEN =
   /<(?<angle>[^<>\n]+)>|`(?<code>[^`\n]+)`|(?<![\p{L}\p{N}])(?<mark>[*_~])(?=\S)(?<inner>(?:<[^<>\n]+>|[^<\n]){1,1000}?)\k<mark>(?![\p{L}\p{N}])|(?<![\p{L}\p{N}]):(?<emoji>[a-z+][a-z0-9_+-]*):/gu;
 
-function decode(text: string): string {
+export function decode(text: string): string {
   return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }
 

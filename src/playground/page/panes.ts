@@ -1,32 +1,45 @@
 import { drawBlock } from "./blocks.js";
 import { drawComposer } from "./composer.js";
+import { counted } from "./counted.js";
 import { byId, el, setText, sync, type Part } from "./dom.js";
 import { drawExampleChips, drawGuide, drawHint, exampleBehind } from "./guide.js";
 import { messagePart } from "./message.js";
 import { FIRST_PLACE } from "./route.js";
 import type { Channel, Message } from "./shapes.js";
-import { nameOf, placeName, state } from "./state.js";
+import { nameOf, placeName, state, statusIn } from "./state.js";
 import { markRead } from "./unread.js";
 
 const PURPOSES = new Map([
   [FIRST_PLACE, "Mention @Countersign with a task. Its plan, its progress and its result appear in the thread."],
   ["C0APPROVALS", "Calls that need a quorum wait here. Act as an approver, from the sidebar, to sign one."],
+  [
+    "C0SUPPORT",
+    "Open a message’s ⋯ menu. Forward it to #general with “@Countersign refund this”, or choose Ask Countersign.",
+  ],
   ["dm", "Write a task here, with no mention. Countersign also tells you here when a call needs your signature."],
 ]);
 
 const notice = (text: string): Part => [text, () => el("p", { class: "notice" }, text)];
 const pinned = new WeakSet<Element>();
+/** Where each list was last seen or put, so that only the reader's own scrolling counts as going up. */
+const scrolledTo = new WeakMap<Element, number>();
 
-/** Keeps a list at its end as it grows, unless the reader has scrolled up. */
+/** Scrolls down to the end, but not past the start of the last message: a plan is read from its top. */
+function showLast(list: HTMLElement): void {
+  const last = [...list.querySelectorAll("article")].at(-1);
+  const below = (last?.getBoundingClientRect().top ?? 0) - list.getBoundingClientRect().top;
+  if (last && below > 0) list.scrollBy(0, below);
+}
+
+/** Follows a list as it grows, unless the reader has scrolled up. */
 export function followEnd(list: HTMLElement): void {
   const stay = (): void => {
-    if (pinned.has(list) && list.querySelector("article")) list.scrollTo(0, list.scrollHeight);
+    if (pinned.has(list)) showLast(list);
   };
-  let lastTop = 0;
   list.addEventListener("scroll", () => {
     if (list.scrollHeight - list.scrollTop - list.clientHeight < 40) pinned.add(list);
-    else if (list.scrollTop < lastTop) pinned.delete(list);
-    lastTop = list.scrollTop;
+    else if (list.scrollTop < (scrolledTo.get(list) ?? 0)) pinned.delete(list);
+    scrolledTo.set(list, list.scrollTop);
   });
   list.addEventListener("load", stay, { capture: true });
   new ResizeObserver(stay).observe(list);
@@ -42,11 +55,12 @@ function fill(list: HTMLElement, subject: string, parts: Part[]): void {
   // What the reader just wrote, or a private answer to their click, is brought into view wherever they had scrolled.
   if (isNew || mine() > mineBefore) pinned.add(list);
   const marked = list.querySelector(".marked");
-  if (!list.querySelector("article")) list.scrollTo(0, isNew ? 0 : list.scrollTop);
-  else if (marked && marked.getAttribute("data-ts") !== wasMarked?.getAttribute("data-ts")) {
+  if (isNew) list.scrollTo(0, 0);
+  if (marked && (isNew || marked.getAttribute("data-ts") !== wasMarked?.getAttribute("data-ts"))) {
     pinned.delete(list);
     marked.scrollIntoView({ block: "start" });
-  } else if (pinned.has(list)) list.scrollTo(0, list.scrollHeight);
+  } else if (pinned.has(list)) showLast(list);
+  scrolledTo.set(list, list.scrollTop);
 }
 
 function composerParts(channel: Channel | undefined, label: string, thread?: string): Part[] {
@@ -84,12 +98,17 @@ function drawHome(): void {
 function drawThread(channel: Channel | undefined, here: Message[]): void {
   const { thread } = state.route;
   byId("thread").hidden = !thread || !channel;
-  if (!thread || !channel) return;
+  if (!thread || !channel) {
+    // A hidden list loses its scroll position, so the thread counts as new when it is opened again.
+    delete byId("replies").dataset.subject;
+    return;
+  }
   const root = here.find((it) => it.ts === thread);
   const replies = here.filter((it) => it.thread_ts === thread);
-  const count = replies.length === 1 ? "1 reply" : `${replies.length || "No"} replies`;
+  const count = replies.length > 0 ? counted(replies.length, "reply", "replies") : "No replies";
   const example = exampleBehind(root);
   setText(byId("thread-place"), placeName(channel.id));
+  setText(byId("thread-status"), statusIn(channel.id, thread) ?? "");
   sync(byId("thread-hint"), example?.hint || example?.feedback ? [[example, () => drawHint(example)]] : []);
   sync(byId("thread-composer"), root ? composerParts(channel, "Reply", thread) : []);
   fill(byId("replies"), `${state.screen.me} ${thread}`, [

@@ -28,6 +28,7 @@ export function link(address: string, label = address): Node {
   const url = safeUrl(address);
   if (!url) return document.createTextNode(label);
   const anchor = el("a", { href: url.href, title: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
+  anchor.dataset.focus = url.href;
   anchor.addEventListener("click", (event) => {
     if (!permalinkTarget(url) || event.metaKey || event.ctrlKey) return;
     event.preventDefault();
@@ -55,7 +56,11 @@ function unstyled(it: Inline): Node | string {
     }
     case "channel": {
       const disabled = !channels.some(({ id }) => id === it.channel_id);
-      return button({ class: "mention", disabled }, () => go({ place: it.channel_id }), placeName(it.channel_id));
+      return button(
+        { class: "mention", disabled, "data-focus": it.channel_id },
+        () => go({ place: it.channel_id }),
+        placeName(it.channel_id),
+      );
     }
     case "emoji": {
       const points = /^(10|[\da-f]?)[\da-f]{2,4}(-[\da-f]{4,5})*$/i.test(it.unicode ?? "") && it.unicode?.split("-");

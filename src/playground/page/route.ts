@@ -29,8 +29,8 @@ export function readRoute(): Route {
   return { as: query.get("as") ?? localStorage.getItem("as") ?? FIRST_PERSON, ...where };
 }
 
-export function writeRoute({ as, place, thread }: Route): void {
+export function writeRoute({ as, place, thread }: Route, how: "push" | "replace" = "push"): void {
   const search = `?${new URLSearchParams({ as, in: place, ...(thread && { thread }) })}`;
-  if (search !== location.search) history.pushState(null, "", `/${search}`);
+  if (search !== location.search) history[`${how}State`](null, "", `/${search}`);
   localStorage.setItem("as", as);
 }

@@ -33,7 +33,9 @@ export function watch(): void {
 }
 
 export function complain(text: string): void {
-  if (byId<HTMLDialogElement>("modal").open) byId("modal-problem").textContent = text;
+  // An open dialog covers the toast.
+  const line = [...document.querySelectorAll("dialog[open] .problem")].at(-1);
+  if (line) line.textContent = text;
   else {
     const note = el("p", {}, text);
     byId("toast").replaceChildren(note);
@@ -43,12 +45,13 @@ export function complain(text: string): void {
 
 export interface Answer {
   ts?: string;
+  mentionsBot?: boolean;
   errors?: Record<string, string>;
 }
 
 /** Does something as the current person. A failure is shown to them, and gives undefined. */
 export async function act(request: Record<string, unknown>): Promise<Answer | undefined> {
-  byId("modal-problem").textContent = "";
+  for (const line of document.querySelectorAll(".problem")) line.textContent = "";
   try {
     const headers = { "content-type": "application/json" };
     const response = await fetch(address("act"), { method: "POST", headers, body: JSON.stringify(request) });

@@ -243,6 +243,7 @@ export interface Screen {
   groups: UserGroup[];
   channels: Channel[];
   messages: Message[];
+  statuses: Status[];
   modals: View[];
   home?: View;
   /** When the bot last wrote to each person, so that the switch can show who has something to read. */

@@ -24,6 +24,7 @@ export const state: State = {
     groups: [],
     channels: [],
     messages: [],
+    statuses: [],
     modals: [],
     dmTimes: {},
     entries: {},
@@ -50,6 +51,16 @@ export function personOf(id: string): Member | undefined {
 
 export function nameOf(id: string): string {
   return personOf(id)?.name ?? id;
+}
+
+export function authorOf({ user, app }: Message): string {
+  return user === app?.bot_id ? app.name : nameOf(user);
+}
+
+/** Such as "Countersign is thinking…". */
+export function statusIn(channel: string, thread: string): string | undefined {
+  const status = state.screen.statuses.find((it) => it.channel === channel && it.thread === thread);
+  return status && `${nameOf(state.screen.bot)} ${status.text}`;
 }
 
 export function placeName(id: string): string {
