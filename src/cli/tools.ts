@@ -20,5 +20,5 @@ export async function withTools<T>(
 }
 
 export function withoutTools(): Promise<Toolbox> {
-  return openToolbox({ mcpServers: {}, modules: [], httpTools: {}, web: null, code: null, secrets: [] });
+  return openToolbox({ mcpServers: {}, modules: [], httpTools: {}, databases: {}, web: null, code: null, secrets: [] });
 }

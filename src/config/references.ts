@@ -6,7 +6,7 @@ import { isMapping } from "./substitute.js";
 const TERMS = String.raw`(tiers/(medium|high)|rules/\d+)`;
 const SEAT = new RegExp(`^${TERMS}/need/[^/]*$`);
 const GROUP = new RegExp(
-  String.raw`^(${TERMS}/escalate/to|(access/groups|(web|code|(mcpServers|httpTools|modules)/[^/]*)/allow)(/\d+)?)$`,
+  String.raw`^(${TERMS}/escalate/to|(access/groups|(web|code|(mcpServers|httpTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
 );
 
 /** Checks conditions and the names of groups. It reads the file as written, so other mistakes do not hide these. */

@@ -29,6 +29,11 @@ export function passwordsIn(url: string): string[] {
   return password ? [password, unescape(password)] : [];
 }
 
+/** Postgres also takes a password as a parameter. */
+function databasePasswordsIn(url: string): string[] {
+  return [...passwordsIn(url), ...new URL(url).searchParams.getAll("password")];
+}
+
 /** What must be removed from results, longest first so that one secret inside another leaves nothing behind. */
 export function secretsOf(
   tools: Omit<ToolSettings, "secrets">,
@@ -52,6 +57,7 @@ export function secretsOf(
       .filter(([name, value]) => !/user|login|mail/i.test(name) || !isOrdinary(value))
       .map(([, value]) => value),
     ...[...urls, ...given.map(([, value]) => value), ...credentials.map(({ value }) => value)].flatMap(passwordsIn),
+    ...Object.values(tools.databases).flatMap(({ url, readUrl }) => [url, readUrl].flatMap(databasePasswordsIn)),
     notices.webhook?.secret ?? "",
   ];
   return [...new Set(found.map((value) => value.trim()).filter(isDistinctive))].sort((a, b) => b.length - a.length);

@@ -1,5 +1,12 @@
 import { resolve } from "node:path";
-import type { HttpToolSettings, McpSettings, SourceSettings, ToolSettings, WebSettings } from "../tools/settings.js";
+import type {
+  DatabaseSettings,
+  HttpToolSettings,
+  McpSettings,
+  SourceSettings,
+  ToolSettings,
+  WebSettings,
+} from "../tools/settings.js";
 import type { WrittenSource } from "./source-schema.js";
 import type { WrittenTools } from "./tools-schema.js";
 
@@ -7,7 +14,7 @@ type Written<K extends keyof WrittenTools> = NonNullable<WrittenTools[K]>;
 
 /** Fills in the defaults. Relative paths start from `folder`. */
 export function toolsOf(written: WrittenTools, folder: string): Omit<ToolSettings, "secrets"> {
-  const { mcpServers = {}, modules = [], httpTools = {}, web = {}, code = true } = written;
+  const { mcpServers = {}, modules = [], httpTools = {}, databases = {}, web = {}, code = true } = written;
   const servers = Object.entries(mcpServers).filter(([, each]) => each.disabled !== true && each.enabled !== false);
   const sandbox = typeof code === "boolean" ? {} : code;
   return {
@@ -16,6 +23,7 @@ export function toolsOf(written: WrittenTools, folder: string): Omit<ToolSetting
       .map((module) => (typeof module === "string" ? { path: module } : module))
       .map((module) => ({ ...sourceOf(module), path: resolve(folder, module.path) })),
     httpTools: Object.fromEntries(Object.entries(httpTools).map(([name, tool]) => [name, httpToolOf(tool)])),
+    databases: Object.fromEntries(Object.entries(databases).map(([name, each]) => [name, databaseOf(each)])),
     web: webOf(web, folder),
     code: code === false ? null : { ...sourceOf(sandbox), memoryMb: sandbox.memoryMb ?? 64 },
   };
@@ -53,6 +61,11 @@ function httpToolOf(tool: Written<"httpTools">[string]): HttpToolSettings {
     readOnly: tool.readOnly ?? method === "GET",
     idempotent: tool.idempotent ?? false,
   };
+}
+
+function databaseOf(database: Written<"databases">[string]): DatabaseSettings {
+  const { url, readUrl = url, maxRows = 1000 } = database;
+  return { ...sourceOf(database), url, readUrl, maxRows };
 }
 
 function webOf(web: Written<"web">, folder: string): WebSettings | null {

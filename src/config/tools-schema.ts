@@ -32,6 +32,15 @@ const httpTool = section({
   }
 });
 
+const databaseName = z.string().regex(/^[\w-]{1,56}$/, "needs a name of up to 56 letters, digits, _ and -");
+
+const database = section({
+  url: address("postgres", "postgresql").describe("The database, and the account that changes it."),
+  readUrl: address("postgres", "postgresql").optional().describe("An account that can only read. url by default."),
+  maxRows: count(1, 100_000).optional().describe("The most rows that one query returns. 1000 by default."),
+  ...sourceShape,
+});
+
 const host = spelt('a host with no path, such as example.com, "*.example.com" or localhost:8080', (written) => {
   const name = written.toLowerCase().replace(/^https?:\/\/|\/$/g, "");
   const fits = /^((\*\.)?[\p{L}\p{N}_.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/u.test(name);
@@ -63,6 +72,10 @@ export const toolsShape = {
     .optional()
     .describe("Files that export tools made with defineTool."),
   httpTools: z.record(httpToolName, httpTool).optional().describe("Tools that each make one HTTP request."),
+  databases: z
+    .record(databaseName, database)
+    .optional()
+    .describe("Postgres databases. Each gives <name>_tables, <name>_query and <name>_execute."),
   web: section({
     sites: z
       .array(z.union([host, site]))

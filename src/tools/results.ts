@@ -81,6 +81,7 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
   return {
     outcome: result.outcome,
     text: text + footer,
+    ...(result.unsent && { unsent: true }),
     ...(images.length > 0 && { images }),
     ...(files.length > 0 && { files }),
   };

@@ -41,6 +41,14 @@ export interface HttpToolSettings extends SourceSettings {
   idempotent: boolean;
 }
 
+export interface DatabaseSettings extends SourceSettings {
+  url: string;
+  /** For the tools that only read. */
+  readUrl: string;
+  /** The most rows that one result holds. */
+  maxRows: number;
+}
+
 export interface Site {
   /** Lower-case; `*.example.com` covers subdomains, and `:port` may follow. */
   host: string;
@@ -63,6 +71,7 @@ export interface ToolSettings {
   mcpServers: Record<string, McpSettings>;
   modules: ModuleSettings[];
   httpTools: Record<string, HttpToolSettings>;
+  databases: Record<string, DatabaseSettings>;
   /** Null until a site is listed. */
   web: WebSettings | null;
   /** Null when switched off. */

@@ -21,6 +21,9 @@ export async function openSources(settings: ToolSettings, opening: Opening): Pro
     for (const [name, tool] of Object.entries(settings.httpTools)) {
       sources.push((await import("./http/source.js")).openHttpTool(name, tool, opening.hide));
     }
+    for (const [name, database] of Object.entries(settings.databases)) {
+      sources.push((await import("./database/source.js")).openDatabase(name, database));
+    }
     const names = Object.keys(settings.mcpServers);
     const servers = Object.entries(settings.mcpServers).map(async ([name, server]) =>
       (await import("./mcp/source.js")).openMcp(name, server, names, opening),

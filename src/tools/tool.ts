@@ -69,6 +69,8 @@ export interface ToolResult {
   outcome: "succeeded" | "failed" | "in_doubt";
   /** At most 1 MB, with secrets removed, and safe to store. */
   text: string;
+  /** Set with a failure when the call provably never left, so that it may be tried again. */
+  unsent?: boolean;
   /** For the model to look at. */
   images?: ToolFile[];
   /** For the thread. */

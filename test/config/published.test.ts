@@ -58,7 +58,8 @@ test("the docs hold samples", () => {
 test.each(samples)("the sample at $place is a whole configuration", ({ place, text }) => {
   // A variable that stands for a whole URL needs a value that is one.
   const uses = [...text.matchAll(/(url: *["']?)?\$\{(?:env:)?(\w+)/gi)];
-  const url = (name: string) => (/SMTP|MAIL/.test(name) ? "smtps://mail.example.com" : "https://example.com");
+  const scheme = (name: string) => (/SMTP|MAIL/.test(name) ? "smtps" : name.startsWith("PROD_") ? "postgres" : "https");
+  const url = (name: string) => `${scheme(name)}://example.com`;
   const variables = Object.fromEntries(uses.map(([, isUrl, name]) => [name, isUrl ? url(name!) : "sample-value"]));
   expect(() => parseConfiguration(text, { file: place, variables })).not.toThrow();
   expect(fitsSchema(parseYaml(text)) || fitsSchema.errors).toBe(true);

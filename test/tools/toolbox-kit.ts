@@ -27,7 +27,16 @@ export function contextOf(given: Partial<CallContext> = {}): CallContext {
 }
 
 export async function open(given: Partial<ToolSettings>, options: ToolboxOptions = {}) {
-  const settings = { mcpServers: {}, modules: [], httpTools: {}, web: null, code: null, secrets: [], ...given };
+  const settings = {
+    mcpServers: {},
+    modules: [],
+    httpTools: {},
+    databases: {},
+    web: null,
+    code: null,
+    secrets: [],
+    ...given,
+  };
   const toolbox = await openToolbox(settings, { patienceMs: 50_000, ...options });
   onTestFinished(() => toolbox.close());
   const tool = (name: string) => {

@@ -3,6 +3,7 @@ import { withoutSecrets } from "../failure.js";
 import { counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, EXAMPLE, readConfiguration, readEnvironment, readStorage } from "../settings.js";
 import { checkDatabase } from "./database.js";
+import { checkDatabases } from "./databases.js";
 import { type Finding, findingsFor } from "./finding.js";
 import { checkModel } from "./model.js";
 import { checkNotices } from "./notices.js";
@@ -39,6 +40,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
     ...(storage ? [checkDatabase(storage), checkQueue(storage.redisUrl)] : []),
     ...(environment ? [checkSlack(environment.slack, configuration, specs), checkModel(environment.model, specs)] : []),
     tools.then(({ findings }) => findings),
+    ...(configuration ? [checkDatabases(configuration.tools.databases)] : []),
     ...(configuration ? [checkChromium(configuration.tools.web), checkNotices(configuration.notices)] : []),
   ];
   const { failed, skipped } = findingsFor("settings");
