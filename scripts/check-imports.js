@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 
-const row1 = ["policy", "db", "tools", "model", "playground"];
+const row1 = ["policy", "db", "tools", "files", "model", "playground"];
 const row2 = ["audit", "queue", "people", "notices", "config"];
 const row4 = [...row1, ...row2, "actions", "runs"];
 const row6 = [...row4, "agent", "slack", "app"];

@@ -10,6 +10,19 @@ export function storable(text: string): string {
   return text.replace(UNSTORABLE, "\uFFFD");
 }
 
+// Control characters, which a terminal obeys, and those that are invisible or reorder the text around them.
+const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+function escape(found: string): string {
+  if (found === "\n") return "\\n";
+  return found.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Text that stays on one line and can only be read. The escapes are JSON's, so JSON keeps its meaning. */
+export function visible(text: string): string {
+  return text.replace(UNSEEN, escape);
+}
+
 /** At most `most` code units, ending in an ellipsis if anything was cut, and never inside a surrogate pair. */
 export function cut(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/\p{Surrogate}$/u, "")}…`;

@@ -1,18 +1,8 @@
-// Control characters, which a terminal obeys, and those that are invisible or reorder the text around them.
-const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+import { visible } from "../base/text.js";
+
 const CHUNK = 64 * 1024;
 
 export class OutputClosed extends Error {}
-
-function escape(found: string): string {
-  if (found === "\n") return "\\n";
-  return found.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-/** Text that stays on one line and can only be read. The escapes are JSON's, so JSON keeps its meaning. */
-export function visible(text: string): string {
-  return text.replace(UNSEEN, escape);
-}
 
 export function visibleLines(text: string): string {
   return text.split("\n").map(visible).join("\n");

@@ -1,17 +1,13 @@
-import { stringify } from "csv-stringify/sync";
 import type { ActionHistory, RecordedVote } from "../../audit/history.js";
-import { cut } from "../../base/text.js";
+import { cut, visible } from "../../base/text.js";
+import { BOM, type Cell, csvLine } from "../../files/csv.js";
 import { describeNeed } from "../../policy/need.js";
-import { aligned, clock, counted, visible, widthsOf } from "../print.js";
+import { aligned, clock, counted, widthsOf } from "../print.js";
 
 type Histories = AsyncIterable<ActionHistory>;
 
 /** The rows that set a table's column widths. The rest are not held back for it. */
 const MEASURED_ROWS = 200;
-/** Excel's limit is 32,767 characters; past it, the rest of a cell spills into the next rows. */
-const LONGEST_CELL = 32_000;
-/** Excel reads a file as UTF-8 only if it starts with this. */
-const BOM = "\uFEFF";
 
 const approvals = ({ votes }: ActionHistory): RecordedVote[] => votes.filter(({ choice }) => choice === "approve");
 const rejections = ({ votes }: ActionHistory): RecordedVote[] => votes.filter(({ choice }) => choice === "reject");
@@ -22,7 +18,7 @@ function inFull(vote: RecordedVote): string {
   return `${name}${email ? ` <${email}>` : ""} (${id}, groups: ${groups.join(" ") || "none"}, ${at}${remarkOn(vote)})`;
 }
 
-const CSV_COLUMNS: Record<string, (history: ActionHistory) => string | number | null> = {
+const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
   asked_at: (it) => it.askedAt,
   requester: (it) => it.requester.name,
   requester_id: (it) => it.requester.id,
@@ -52,19 +48,10 @@ const CSV_COLUMNS: Record<string, (history: ActionHistory) => string | number | 
   digest: (it) => it.digest,
 };
 
-// The library guards only a cell's first character. A spreadsheet may skip spaces before a formula, and where the
-// locale's separator is a semicolon it starts a new cell at each one, in spite of the quotes.
-const FORMULA = /(^|;)(?=[\s"]*[=+\-@＝＋－＠])/gu;
-
-function asCell(value: string | number | null): string | number | null {
-  return typeof value === "string" ? cut(visible(value).replace(FORMULA, "$1'"), LONGEST_CELL) : value;
-}
-
 async function* asCsv(histories: Histories): AsyncGenerator<string> {
-  const line = (cells: unknown[]): string => stringify([cells], { record_delimiter: "windows" });
   const columns = Object.values(CSV_COLUMNS);
-  yield BOM + line(Object.keys(CSV_COLUMNS));
-  for await (const history of histories) yield line(columns.map((column) => asCell(column(history))));
+  yield BOM + csvLine(Object.keys(CSV_COLUMNS));
+  for await (const history of histories) yield csvLine(columns.map((column) => column(history)));
 }
 
 async function* asJson(histories: Histories): AsyncGenerator<string> {
