@@ -17,6 +17,7 @@ export function toolsOf(written: WrittenTools, folder: string): Omit<ToolSetting
   const { mcpServers = {}, modules = [], httpTools = {}, databases = {}, web = {}, code = true } = written;
   const servers = Object.entries(mcpServers).filter(([, each]) => each.disabled !== true && each.enabled !== false);
   const sandbox = typeof code === "boolean" ? {} : code;
+  const memory = { memoryMb: sandbox.memoryMb ?? 64, memoryWithFilesMb: sandbox.memoryMb ?? 256 };
   return {
     mcpServers: Object.fromEntries(servers.map(([name, server]) => [name, serverOf(server, folder)])),
     modules: modules
@@ -25,7 +26,7 @@ export function toolsOf(written: WrittenTools, folder: string): Omit<ToolSetting
     httpTools: Object.fromEntries(Object.entries(httpTools).map(([name, tool]) => [name, httpToolOf(tool)])),
     databases: Object.fromEntries(Object.entries(databases).map(([name, each]) => [name, databaseOf(each)])),
     web: webOf(web, folder),
-    code: code === false ? null : { ...sourceOf(sandbox), memoryMb: sandbox.memoryMb ?? 64 },
+    code: code === false ? null : { ...sourceOf(sandbox), ...memory },
   };
 }
 

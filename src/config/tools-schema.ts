@@ -59,7 +59,9 @@ const module = section({ path: text.describe("The file, relative to this one."),
 
 const code = section({
   ...sourceShape,
-  memoryMb: count(16, 2048).optional().describe("The most memory that one script may take. 64 by default."),
+  memoryMb: count(16, 2048)
+    .optional()
+    .describe("The most memory that one script may take. 64 by default, or 256 in a run that has files."),
 });
 
 export const toolsShape = {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { storable } from "../base/text.js";
 import type { Hide } from "./secrets.js";
-import type { ToolFile, ToolResult } from "./tool.js";
+import { isObject, type Json, type JsonObject, type ProposedCall, type ToolFile, type ToolResult } from "./tool.js";
 
 export const MB = 1024 * 1024;
 export const MOST_FILES = 10;
@@ -60,6 +60,19 @@ function cleanFile({ name, mediaType, bytes }: ToolFile, hide: Hide): ToolFile |
   return isUtf8(bytes) ? { ...file, bytes: Buffer.from(hidden) } : "it holds a secret that cannot be removed from it";
 }
 
+function storableObject(object: JsonObject): JsonObject {
+  const clean = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(clean);
+    return isObject(value) ? storableObject(value) : typeof value === "string" ? storable(value) : value;
+  };
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [storable(key), clean(value)]));
+}
+
+/** Secrets are not removed from the arguments, as they are not from those that the model types: it would change the call. */
+function cleanCall({ tool, args, why }: ProposedCall, hide: Hide): ProposedCall {
+  return { tool: storable(tool), args: storableObject(args), why: why === null ? null : storable(hide(why)) };
+}
+
 export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
   const notes: string[] = [];
   const keep = (kind: string, all: ToolFile[], most: number, clean: typeof cleanFile): ToolFile[] => {
@@ -73,6 +86,7 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
   };
   const images = keep("image", result.images ?? [], MOST_IMAGES, cleanImage);
   const files = keep("file", result.files ?? [], MOST_FILES, cleanFile);
+  const proposed = result.outcome === "succeeded" ? (result.proposed ?? []).map((call) => cleanCall(call, hide)) : [];
   const footer = notes.map((note) => `\n${note}`).join("");
   // Secrets go first: a cut through one would leave a half that is no longer recognised.
   const text = looksBinary(result.text)
@@ -84,5 +98,6 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
     ...(result.unsent && { unsent: true }),
     ...(images.length > 0 && { images }),
     ...(files.length > 0 && { files }),
+    ...(proposed.length > 0 && { proposed }),
   };
 }

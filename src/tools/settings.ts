@@ -65,6 +65,8 @@ export interface WebSettings extends SourceSettings {
 
 export interface CodeSettings extends SourceSettings {
   memoryMb: number;
+  /** Replaces `memoryMb` for a run that has files, since the rows of a large one do not fit in the default. */
+  memoryWithFilesMb: number;
 }
 
 export interface ToolSettings {

@@ -39,6 +39,8 @@ export interface ToolContext {
   store: { get(key: string): Promise<string | null>; set(key: string, value: string): Promise<void> };
   /** The whole stored output of this scope's action with that number, if it succeeded. */
   result(number: number): Promise<string | null>;
+  /** The scope's files. `read` gives one's content as JSON text, or null if no file has that name. */
+  files?: { names(): Promise<string[]>; read(name: string): Promise<string | null> };
 }
 
 export interface CallContext extends ToolContext {
@@ -64,6 +66,13 @@ export type Prepared =
     }
   | { ok: false; problems: ArgumentProblem[] };
 
+/** A call that a script asks for. Nothing has checked that the tool exists or that the arguments fit it. */
+export interface ProposedCall {
+  tool: string;
+  args: JsonObject;
+  why: string | null;
+}
+
 export interface ToolResult {
   /** `in_doubt`: the call left, and we cannot know whether it took effect. */
   outcome: "succeeded" | "failed" | "in_doubt";
@@ -75,6 +84,8 @@ export interface ToolResult {
   images?: ToolFile[];
   /** For the thread. */
   files?: ToolFile[];
+  /** In the order proposed. It is there only after a success, and is never empty. */
+  proposed?: ProposedCall[];
 }
 
 /** Neither method throws: a failure is a value. */

@@ -5,7 +5,7 @@ import { open, usual } from "./toolbox-kit.js";
 
 vi.setConfig({ testTimeout: 60_000 });
 
-const start = (timeoutMs = 50_000) => open({ code: { ...usual, timeoutMs, memoryMb: 32 } });
+const start = (timeoutMs = 50_000) => open({ code: { ...usual, timeoutMs, memoryMb: 32, memoryWithFilesMb: 32 } });
 const run = async (code: string) => (await start()).call("run_code", { code });
 const nextThread = async () => (await once(process, "worker"))[0] as Worker;
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { plural } from "../../base/text.js";
 import { toolFrom } from "../modules/source.js";
 import type { CodeSettings } from "../settings.js";
 import { type Prepared, refusal, type Source, type Tool, type ToolContext, type ToolResult } from "../tool.js";
-import { runScript } from "./thread.js";
+import { MOST_CALLS, runScript } from "./thread.js";
 
 const MOST_INPUTS = 20;
 
@@ -15,15 +16,22 @@ const input = z.object({
     .describe('Earlier results to read, as a name for each result\'s number: {"orders": 3}.'),
 });
 
-function describe({ timeoutMs, memoryMb }: CodeSettings): string {
+function describe({ timeoutMs, memoryMb, memoryWithFilesMb }: CodeSettings): string {
+  const memory = memoryWithFilesMb === memoryMb ? "" : ` (${memoryWithFilesMb} MB if the task has files)`;
   return [
-    "Runs JavaScript in a sandbox. Use it for sums, dates, sorting and reshaping data, and to make files such as CSV.",
-    "The result is what console.log prints, followed by the value of the last expression.",
-    'Do not paste earlier results into the code. Pass inputs: {"orders": 3}, and inputs.orders is the whole text of',
-    "result number 3, even if you saw it cut. It is always a string: use JSON.parse or split it.",
+    "Runs JavaScript in a sandbox. Use it for all arithmetic and dates, for anything over about ten rows, and to make",
+    "files such as CSV. The result is what console.log prints, followed by the value of the last expression.",
+    'Never paste data into the code. files["late.csv"].text is the whole text of a file of this task. For CSV and Excel,',
+    '.rows has an object per row, keyed by the header, with every cell a string, and .sheets["Name"] has each sheet\'s.',
+    'Pass inputs: {"orders": 3}, and inputs.orders is the whole text of result number 3, even if you saw it cut.',
+    "It is always a string: use JSON.parse or split it.",
+    'propose("tool_name", args, why) asks for a call to another tool of this step, a read or a write; why is optional.',
+    "Use it in a loop instead of typing many calls. It returns nothing: the calls are submitted together once the",
+    "script has ended, and none is if it fails. A later script can read their results through inputs.",
     'saveFile("totals.csv", text) posts a text file to the thread.',
-    "Only the language itself is there: no network, files, import, require, timers or Intl.",
-    `Nothing is kept between calls. The limits are ${timeoutMs / 1000} s and ${memoryMb} MB.`,
+    "Only the language itself is there: no network, disk, import, require, timers or Intl. Nothing is kept between calls.",
+    `The limits are ${timeoutMs / 1000} s, ${memoryMb} MB of memory${memory}, ${plural(MOST_CALLS, "proposed call")},`,
+    "1 MB of output, and 10 saved files of 10 MB in all.",
   ].join(" ");
 }
 
@@ -50,8 +58,11 @@ export function openCode(settings: CodeSettings): Source {
   async function execute(args: unknown, context: ToolContext, signal: AbortSignal): Promise<ToolResult> {
     const inputs = await readInputs(args, context);
     if (typeof inputs === "string") return { outcome: "failed", text: inputs };
-    const { memoryMb, timeoutMs } = settings;
-    return runScript({ code: input.parse(args).code, inputs, memoryMb, timeoutMs }, signal);
+    const fileNames = (await context.files?.names()) ?? [];
+    const readFile = async (name: string): Promise<string | null> => (await context.files?.read(name)) ?? null;
+    const memoryMb = fileNames.length > 0 ? settings.memoryWithFilesMb : settings.memoryMb;
+    const { code } = input.parse(args);
+    return runScript({ code, inputs, fileNames, readFile, memoryMb, timeoutMs: settings.timeoutMs }, signal);
   }
 
   const tool: Tool = {

@@ -1,18 +1,32 @@
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { Worker, type WorkerOptions } from "node:worker_threads";
+import { z } from "zod";
+import { plural } from "../../base/text.js";
 import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import { withFiles } from "../modules/define.js";
 import { MOST_FILE_BYTES, MOST_FILES } from "../results.js";
-import type { ToolResult } from "../tool.js";
-import type { Ending, Job } from "./worker.js";
+import { isObject, type JsonObject, type ToolResult } from "../tool.js";
+import type { Ending, Job, Message } from "./worker.js";
 
 /** Leaves room in a 1 MB result for an error and the names of files. */
 const MOST_PRINTED = 1_000_000;
+export const MOST_CALLS = 1000;
 
-export interface Script extends Pick<Job, "code" | "inputs" | "memoryMb"> {
+const LIMITS = {
+  mostFiles: MOST_FILES,
+  mostFileBytes: MOST_FILE_BYTES,
+  mostCalls: MOST_CALLS,
+  // This is the 64 KB of arguments and room for the rest. The exact limit is checked when the call is submitted.
+  mostCallBytes: 72 * 1024,
+};
+
+const proposedCall = z.object({ tool: z.string(), args: z.custom<JsonObject>(isObject), why: z.string().nullable() });
+
+export interface Script extends Pick<Job, "code" | "inputs" | "fileNames" | "memoryMb"> {
   timeoutMs: number;
+  readFile(this: void, name: string): Promise<string | null>;
 }
 
 function startWorker(job: Job): Worker {
@@ -37,12 +51,24 @@ function explain(error: string, { memoryMb }: Script): string {
 
 /** Resolves only once the thread is gone. QuickJS's own interrupt cannot stop a slow built-in; this can. */
 export async function runScript(script: Script, signal: AbortSignal): Promise<ToolResult> {
-  const { timeoutMs, ...given } = script;
+  const { timeoutMs, readFile, ...given } = script;
   const printed = new SharedArrayBuffer(MOST_PRINTED);
   const counters = new Int32Array(new SharedArrayBuffer(8));
-  const worker = startWorker({ ...given, printed, counters, mostFiles: MOST_FILES, mostFileBytes: MOST_FILE_BYTES });
+  const delivered = new Int32Array(new SharedArrayBuffer(4));
+  const worker = startWorker({ ...given, ...LIMITS, printed, counters, delivered });
+  async function deliver(name: string): Promise<void> {
+    worker.postMessage(await readFile(name));
+    Atomics.store(delivered, 0, 1);
+    Atomics.notify(delivered, 0);
+  }
   const ended = new Promise<Ending>((resolve) => {
-    worker.on("message", resolve);
+    worker.on("message", (message: Message) => {
+      if (!("wantsFile" in message)) return resolve(message);
+      // The cause is an error of our own storage, whose message may quote what is stored.
+      deliver(message.wantsFile).catch(() =>
+        resolve({ error: `${message.wantsFile} could not be loaded. Try again.` }),
+      );
+    });
     worker.on("error", (error) => resolve({ error: messageOf(error) }));
     worker.on("exit", () => resolve({ error: "Its thread ended without a result." }));
   });
@@ -56,7 +82,9 @@ export async function runScript(script: Script, signal: AbortSignal): Promise<To
   if (ending && "files" in ending) {
     const { files } = withFiles(null, { files: ending.files.map(([name, content]) => ({ name, content })) });
     lines.push(...files.map(({ name, bytes }) => `[Saved ${name} (${bytes.length} bytes) for the thread.]`));
-    return { outcome: "succeeded", text: text() || "The code ran and printed nothing.", files };
+    const proposed = ending.proposed.map((json) => proposedCall.parse(JSON.parse(json)));
+    if (proposed.length > 0) lines.push(`[Proposed ${plural(proposed.length, "call")}.]`);
+    return { outcome: "succeeded", text: text() || "The code ran and printed nothing.", files, proposed };
   }
   // The reason comes first, as the model sees only the start of a long result.
   if (ending) lines.unshift(explain(ending.error, script));
