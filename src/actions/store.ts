@@ -4,7 +4,6 @@ import type { PgSelect } from "drizzle-orm/pg-core";
 import { inGroupsOf } from "../base/lists.js";
 import { actions } from "../db/schema.js";
 import { type Db, prepared } from "../db/transaction.js";
-import { update } from "../slack/delivery/send.js";
 import type { Action, Vote } from "./action.js";
 import type { Command } from "./command.js";
 

@@ -27,7 +27,10 @@ export async function withDeadline<T>(
 
 /** Stops waiting when the signal aborts, and throws its reason. The work itself is the caller's to end. */
 export async function failOnAbort<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  const done = await within(signal, Promise.all([work]));
+  const done = await within(
+    signal,
+    work.then((value) => ({ value })),
+  );
   if (!done) throw signal.reason;
-  return done[0];
+  return done.value;
 }
