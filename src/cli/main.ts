@@ -59,11 +59,12 @@ function addCommands(): void {
   policy.command("check").description("validate the rules, and list each tool's tiers")
     .addOption(json)
     .action(lazily(() => import("./policy/check.js")));
-  policy.command("explain").description("the tier, seats and rule for one call")
+  policy.command("explain").description("the facts, tier, seats and rule for one call")
     .argument("<tool>")
     .argument("[args-json]", "its arguments, as one JSON object")
     .option("--requester <id>", "who asks: a user id or an email")
     .option("--channel <channel>", "where they ask: a name or an id")
+    .option("--now <time>", "what the clock says: a UTC day or moment, or a time ago", from)
     .addOption(json)
     .action(lazily(() => import("./policy/explain.js")));
   policy.command("replay").description("what this policy would have changed for past actions")

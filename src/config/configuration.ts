@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { checkFacts } from "./facts.js";
 import { findingsOf, plainWords } from "./findings.js";
 import { policyOf } from "./policy-settings.js";
 import { ConfigError, describePath, type Finding } from "./problems.js";
@@ -49,10 +50,10 @@ export function parseConfiguration(
   const [places, lines] = [new Set(unfilled.map(placeOf)), new Set(source.problems.map(({ line }) => line))];
   const isNews = (each: Finding): boolean => !places.has(placeOf(each)) && !lines.has(source.lineOf(each.path));
   const references = checkReferences(value);
-  const quorums = policy && references.length === 0 ? checkQuorums(policy) : [];
+  const ofPolicy = policy && references.length === 0 ? [...checkQuorums(policy), ...checkFacts(policy)] : [];
   const findings = [
     ...unfilled,
-    ...[...findingsOf(parsed.error?.issues ?? []), ...references, ...quorums].filter(isNews),
+    ...[...findingsOf(parsed.error?.issues ?? []), ...references, ...ofPolicy].filter(isNews),
   ];
 
   if (!parsed.success || !policy || findings.length > 0 || source.problems.length > 0) {
@@ -71,6 +72,7 @@ export function parseConfiguration(
     file: options.file,
     policy,
     ruleLines: policy.rules.map((_, index) => source.lineOf(["rules", index])),
+    factLines: (policy.facts ?? []).map(({ name }) => source.lineOf(["facts", name])),
     tools: { ...tools, secrets: secretsOf(tools, notices, substitutions) },
     plans: { approve: written.plans?.approve ?? "always" },
     instructions: written.instructions || null,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ADMINS, REQUESTER, TIERS } from "../policy/policy.js";
+import { factsSchema } from "./facts.js";
 import { channel, choice, count, duration, flag, listOf, section, spelt, text, toolPattern } from "./values.js";
 
 const member = spelt('a Slack user id such as U01ABCDEF, an email, or a "@user-group" in quotes', (written) => {
@@ -40,7 +41,9 @@ const rule = section({
     .refine((tools) => tools.length > 0, "is empty")
     .describe("A tool's name, a glob, or a list of them."),
   except: listOf(toolPattern).optional().describe("Tools that this rule leaves out."),
-  when: text.optional().describe("A CEL condition on args, readOnly, requester, channel, channelName, totals, calls."),
+  when: text
+    .optional()
+    .describe("A CEL condition on args, facts, requester, channelName, totals, calls, now and more."),
   tier: choice(TIERS).describe("low runs at once, medium and high wait for their seats, forbidden never runs."),
   ...terms,
   reason: text.optional().describe("Why, in words for the card and the model."),
@@ -69,6 +72,7 @@ export const policyShape = {
   })
     .optional()
     .describe("What each tier asks. A rule's own keys replace these."),
+  facts: factsSchema.optional().describe("Lookups and named values that rules read and cards show, in order."),
   rules: z.array(rule).optional().describe("All the rules that match a call combine to the strictest."),
   access: section({
     groups: listOf(text).optional().describe("Only these groups may start runs. By default, every full member."),

@@ -2,7 +2,7 @@ import { combine, defaultRule } from "../policy/combine.js";
 import { membersOf } from "../policy/groups.js";
 import { describeNeed, groupSeats } from "../policy/need.js";
 import { REQUESTER, type Policy, type Rule } from "../policy/policy.js";
-import { matchesTool } from "../policy/reach.js";
+import { isToolName, matchesTool } from "../policy/reach.js";
 import { remember } from "../policy/remember.js";
 import { openSeats } from "../policy/seats.js";
 import { describePath, type Finding, type Path } from "./problems.js";
@@ -22,7 +22,7 @@ export function checkQuorums(policy: Policy): Finding[] {
   const findings = policy.rules.flatMap((rule, index) => {
     const alone = shortfall(policy, [rule]);
     if (alone) return report(rule.need ? ["rules", index, "need"] : ["rules", index], alone);
-    const named = rule.tool.filter((tool) => /^[\w-]+$/.test(tool) && matchesTool(rule, tool));
+    const named = rule.tool.filter((tool) => isToolName(tool) && matchesTool(rule, tool));
     return named.flatMap((tool) => {
       const sound = others(tool).filter((other) => other !== rule && shortfall(policy, [other]) === null);
       const together = sound.length > 0 ? shortfall(policy, [rule, ...sound]) : null;

@@ -5,21 +5,25 @@ import { isMapping } from "./substitute.js";
 
 const TERMS = String.raw`(tiers/(medium|high)|rules/\d+)`;
 const SEAT = new RegExp(`^${TERMS}/need/[^/]*$`);
+const CONDITION = /^(rules\/\d+|facts\/[^/]*)\/when$/;
+const EXPRESSION = /^((rules\/\d+\/preview|facts\/[^/]*)\/args\/[^/]*|facts\/[^/]*\/value)$/;
 const GROUP = new RegExp(
   String.raw`^(${TERMS}/escalate/to|(access/groups|(web|code|(mcpServers|httpTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
 );
 
-/** Checks conditions and the names of groups. It reads the file as written, so other mistakes do not hide these. */
+/** Checks expressions and the names of groups. It reads the file as written, so other mistakes do not hide these. */
 export function checkReferences(document: unknown): Finding[] {
-  const groups = isMapping(document) && isMapping(document.groups) ? Object.keys(document.groups) : [];
+  const namesUnder = (key: string): string[] =>
+    isMapping(document) && isMapping(document[key]) ? Object.keys(document[key]) : [];
+  const [groups, facts] = [namesUnder("groups"), namesUnder("facts")];
 
   return leavesOf(document, []).flatMap(({ path, text }) => {
     const place = path.map((key) => String(key).replaceAll("/", "_")).join("/");
     const about = (causes: string[]): Finding[] =>
       causes.map((cause) => ({ path, cause: `${describePath(path)}: ${cause}${cause.endsWith("?") ? "" : "."}` }));
 
-    if (/^rules\/\d+\/when$/.test(place) && text) return about(checkCondition(text, groups));
-    if (/^rules\/\d+\/preview\/args\/[^/]*$/.test(place) && text) return about(checkExpression(text, groups));
+    if (CONDITION.test(place) && text) return about(checkCondition(text, groups, facts));
+    if (EXPRESSION.test(place) && text) return about(checkExpression(text, groups, facts));
     if (GROUP.test(place)) return about(unknownGroup(text, groups));
     if (!SEAT.test(place)) return [];
     const seat = String(path.at(-1));

@@ -31,6 +31,8 @@ export interface Configuration {
   policy: Policy;
   /** The line on which each of `policy.rules` starts. Kept apart, so that moving a rule does not change the policy. */
   ruleLines: number[];
+  /** The same for `policy.facts`. */
+  factLines: number[];
   tools: ToolSettings;
   plans: { approve: "always" | "writes" };
   /** The company's standing guidance for the model. */

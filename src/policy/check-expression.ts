@@ -4,21 +4,21 @@ import { compile, compilePattern, nodesUnder, pathOf, pathsRead, summaryOf, text
 
 /** The members of each variable whose shape is fixed, and how long a path into it can be. */
 const SHAPES = new Map([
-  ["requester", { members: ["id", "groups"], depth: 2 }],
+  ["requester", { members: ["id", "groups", "email"], depth: 2 }],
   ["totals", { members: ["run", "day"], depth: 3 }],
-  ["calls", { members: ["run", "day"], depth: 2 }],
+  ["calls", { members: ["run", "day", "same"], depth: 2 }],
 ]);
 
-/** What is wrong with a `when`, if anything. Given the policy's groups, it also knows a misspelt one. */
-export function checkCondition(source: string, groups?: string[]): string[] {
+/** What is wrong with a `when`, if anything. Given the policy's groups and facts, it also knows a misspelt one. */
+export function checkCondition(source: string, groups?: string[], facts?: string[]): string[] {
   const program = compile(source);
   const type = program instanceof Error ? "dyn" : program.check().type;
-  const problems = checkExpression(source, groups);
+  const problems = checkExpression(source, groups, facts);
   return type === "bool" || type === "dyn" ? problems : [...problems, `it must be true or false, but gives ${type}`];
 }
 
 /** What is wrong with any expression, such as a preview's argument. */
-export function checkExpression(source: string, groups?: string[]): string[] {
+export function checkExpression(source: string, groups?: string[], facts?: string[]): string[] {
   const program = compile(source);
   if (program instanceof Error) {
     const summary = summaryOf(program);
@@ -28,7 +28,7 @@ export function checkExpression(source: string, groups?: string[]): string[] {
     return [summary + hint];
   }
   const problems = [
-    ...pathsRead(source).map(pathProblem),
+    ...pathsRead(source).map((path) => (path[0] === "facts" ? factProblem(path[1], facts) : pathProblem(path))),
     ...nodesUnder(program.ast).flatMap((node) => [callProblem(node), ...comparisonProblems(node, groups)]),
   ];
   return [...new Set(problems.filter((problem) => problem !== null))];
@@ -42,6 +42,13 @@ function pathProblem(path: string[]): string | null {
     return `${variable} has no "${member}". Did you mean ${variable}.${closest(member, shape.members)}?`;
   }
   return path.length > shape.depth ? `${path.slice(0, shape.depth).join(".")} has no "${path[shape.depth]}"` : null;
+}
+
+/** A fact must be named outright, or we could not know which values to keep on the record. */
+function factProblem(name: string | undefined, facts: string[] | undefined): string | null {
+  if (name === undefined) return "facts must be followed by a fact's name, as in facts.order or has(facts.order)";
+  if (!facts || facts.includes(name)) return null;
+  return `there is no fact "${name}". ${facts.length > 0 ? `Did you mean "${closest(name, facts)}"?` : "Add it under facts"}`;
 }
 
 function callProblem(node: ASTNode): string | null {
@@ -77,6 +84,9 @@ function comparisonProblems(node: ASTNode, groups: string[] | undefined): (strin
       }
       if (name === "requester.id" && whole && /[a-z@]/.test(text)) {
         return `requester.id is a Slack user id, so it is never ${quoted}. Put the person in a group`;
+      }
+      if (name === "requester.email" && text !== text.toLowerCase()) {
+        return `requester.email is in lower case, so it never matches ${quoted}`;
       }
       if (name === "requester.groups" && node.op !== "in")
         return `write ${quoted} in requester.groups, which is a list`;

@@ -1,5 +1,6 @@
 import { Environment, type ASTNode, type ParseResult } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
+import { registerFunctions, WIDENED } from "./functions.js";
 import { remember } from "./remember.js";
 
 /** What an expression can see, and the CEL type of each. */
@@ -11,12 +12,15 @@ export const VARIABLES = {
   channelName: "string",
   totals: "map<string, dyn>",
   calls: "map<string, dyn>",
+  facts: "map<string, dyn>",
+  now: "google.protobuf.Timestamp",
 };
 
 export const compilePattern = remember((pattern: string) => RE2JS.compile(pattern));
 
 const environment = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
 for (const [name, type] of Object.entries(VARIABLES)) environment.registerVariable(name, type);
+registerFunctions(environment);
 
 // The library's `matches` backtracks, so one argument could stall the process, and it cannot be replaced.
 environment.registerFunction("string.regex(string): bool", (text: string, pattern: string) =>
@@ -49,30 +53,49 @@ for (const [left, right] of [
 
 export const compile = remember((source: string): ParseResult | Error => {
   try {
-    const program = environment.parse(source);
+    const program = environment.parse(widened(source));
     return program.check().error ?? program;
   } catch (error) {
     return error instanceof Error ? error : new Error(String(error));
   }
 });
 
-/** Each variable that it reads, with as many keys as are written out: `args.a[i].b` gives `["args", "a"]`. */
-export const pathsRead = remember((source: string): string[][] => {
+/** The same expression, calling our wider versions of CEL's functions. */
+function widened(source: string): string {
+  const calls = nodesUnder(environment.parse(source).ast).filter((node) => node.op === "call");
+  return calls
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((text, { start, args: [name] }) => {
+      const ours = WIDENED.get(name);
+      return ours ? text.slice(0, start) + text.slice(start).replace(name, ours) : text;
+    }, source);
+}
+
+export interface Reading {
+  /** A variable, with as many keys as are written out: `args.a[i].b` gives `["args", "a"]`. */
+  path: string[];
+  /** It stands in `has()`, so only its presence matters. */
+  isTest: boolean;
+}
+
+export const readingsOf = remember((source: string): Reading[] => {
   const program = compile(source);
-  return program instanceof Error ? [] : pathsUnder(program.ast);
+  return program instanceof Error ? [] : readingsUnder(program.ast);
 });
 
-/** Each `args.x in [literals]`. The library's `in` ignores the operators above, so its types are checked apart. */
-export const listsSearched = remember((source: string): { keys: string[]; literals: unknown[] }[] => {
+export const pathsRead = remember((source: string): string[][] => readingsOf(source).map(({ path }) => path));
+
+/** Each `args.x in [literals]`, or the same of a fact. The library's `in` ignores the operators above, so its types are checked apart. */
+export const listsSearched = remember((source: string): { path: string[]; literals: unknown[] }[] => {
   const program = compile(source);
   return (program instanceof Error ? [] : nodesUnder(program.ast)).flatMap((node) => {
     if (node.op !== "in") return [];
     const [needle, list] = node.args;
-    const [variable, ...keys] = pathOf(needle) ?? [];
-    if (variable !== "args" || list.op !== "list") return [];
+    const path = pathOf(needle) ?? [];
+    if ((path[0] !== "args" && path[0] !== "facts") || list.op !== "list") return [];
     // `-1` is parsed as an operator on a literal. Only the type matters, so the sign is dropped.
     const items = list.args.map((item) => (item.op === "-_" ? item.args : item));
-    return items.every((item) => item.op === "value") ? [{ keys, literals: items.map((item) => item.args) }] : [];
+    return items.every((item) => item.op === "value") ? [{ path, literals: items.map((item) => item.args) }] : [];
   });
 });
 
@@ -100,13 +123,15 @@ export function nodesUnder(node: ASTNode): ASTNode[] {
 
 /** One line, without the library's drawing of the source. */
 export function summaryOf(error: unknown): string {
-  const [line = ""] = (error instanceof Error ? error.message : String(error)).split("\n");
+  const [first = ""] = (error instanceof Error ? error.message : String(error)).split("\n");
+  const line = [...WIDENED].reduce((text, [written, ours]) => text.replaceAll(ours, written), first);
   return line.length > 200 ? `${line.slice(0, 200)}…` : line;
 }
 
-function pathsUnder(node: ASTNode): string[][] {
-  const path = pathOf(node);
-  return path ? [path] : childrenOf(node).flatMap(pathsUnder);
+function readingsUnder(node: ASTNode): Reading[] {
+  const [tested] = node.op === "call" && node.args[0] === "has" ? node.args[1] : [];
+  const path = pathOf(tested ?? node);
+  return path ? [{ path, isTest: tested !== undefined }] : childrenOf(node).flatMap(readingsUnder);
 }
 
 function childrenOf(node: ASTNode): ASTNode[] {

@@ -1,6 +1,6 @@
 import { combine, defaultRule, rank, type Demand } from "./combine.js";
-import { evaluateArguments, evaluateCondition, expressionsOf, variablesOf, type Variables } from "./condition.js";
-import { pathsRead } from "./expression.js";
+import { evaluateArguments, evaluateCondition, type Variables } from "./condition.js";
+import { pathsUsed, variablesWithFacts } from "./facts.js";
 import { sameNeed } from "./need.js";
 import type { Call, Policy, Requirement, Rule } from "./policy.js";
 import { matchesTool } from "./reach.js";
@@ -8,7 +8,7 @@ import { matchesTool } from "./reach.js";
 /** What the policy demands of this call: the strictest of all the rules that match it. */
 export function judge(policy: Policy, call: Call): Requirement {
   let converted: Variables | undefined;
-  const variables = (): Variables => (converted ??= variablesOf(call));
+  const variables = (): Variables => (converted ??= variablesWithFacts(policy, call));
 
   const matching: Rule[] = [];
   const doubtful = new Map<Rule, string>();
@@ -61,13 +61,9 @@ export function judge(policy: Policy, call: Call): Requirement {
 
 /** Which totals and counts must be gathered to judge a call to this tool, or to any. In doubt, both. */
 export function totalsUsed(policy: Policy, tool?: string): { run: boolean; day: boolean } {
-  const periods: (string | undefined)[] = [];
-  for (const rule of policy.rules) {
-    if (tool !== undefined && !matchesTool(rule, tool)) continue;
-    for (const source of expressionsOf(rule))
-      for (const [variable, period] of pathsRead(source))
-        if (variable === "totals" || variable === "calls") periods.push(period);
-  }
+  const periods = pathsUsed(policy, tool)
+    .filter(([variable, member]) => variable === "totals" || (variable === "calls" && member !== "same"))
+    .map(([, period]) => period);
   return { run: periods.some((period) => period !== "day"), day: periods.some((period) => period !== "run") };
 }
 

@@ -30,6 +30,32 @@ export interface Rule extends Terms {
   preview?: { tool: string; args: Record<string, string> };
 }
 
+/** In a fact's `show`, it stands for the whole value. */
+export const WHOLE_FACT = "";
+
+interface NamedFact {
+  /** Expressions read it as `facts.<name>`. */
+  name: string;
+  /** The tools whose calls have it, as names or globs. */
+  for: string[];
+  /** CEL. When it is false, the call does not have this fact. */
+  when?: string;
+  /** The fields that go on the card, such as `customer.name`. */
+  show: string[];
+}
+
+export interface LookupFact extends NamedFact {
+  /** A read-only tool whose result is JSON. */
+  tool: string;
+  /** Each is a CEL expression. */
+  args: Record<string, string>;
+  /** Whether writes that share this lookup run one at a time. */
+  exclusive: boolean;
+}
+
+/** Evidence about a call besides its arguments: the result of a lookup, or a named CEL expression. */
+export type Fact = LookupFact | (NamedFact & { value: string });
+
 /** Plain JSON, because Postgres holds the one that every process judges by. */
 export interface Policy {
   /** Members are user ids, lower-case emails, or lower-case `@user-group` handles. */
@@ -37,6 +63,8 @@ export interface Policy {
   /** With the defaults filled in. */
   tiers: { medium: Terms; high: Terms };
   rules: Rule[];
+  /** In the order written. Absent when there are none, so that a policy without facts keeps its hash. */
+  facts?: Fact[];
   /** Who may start runs, and where. Null puts no limit. Channels are `#name`s or ids. */
   access: { groups: string[] | null; channels: string[] | null; directMessages: boolean };
 }
@@ -52,11 +80,16 @@ export interface Call extends Totals {
   tool: string;
   readOnly: boolean;
   args: Record<string, unknown>;
-  requester: { id: string; groups: string[] };
+  requester: { id: string; groups: string[]; email?: string | null };
   /** The channel's id. */
   channel: string;
   /** `#name`, or empty in a direct message. */
   channelName: string;
+  /** The `values` that `gatherFacts` gave. A condition fails if it reads a fact, `now` or `same` that is not given. */
+  facts?: Record<string, unknown>;
+  now?: Date;
+  /** How many other calls with this digest, from anyone in the last seven days, are open, succeeded or unknown. */
+  same?: number;
 }
 
 /** What the policy demands of one action. */

@@ -6,6 +6,11 @@ import { remember } from "./remember.js";
 
 const matcher = remember((glob: string) => picomatch(glob, { dot: true, nonegate: true }));
 
+/** Whether a pattern names one tool, and is no glob. */
+export function isToolName(pattern: string): boolean {
+  return /^[\w-]+$/.test(pattern);
+}
+
 export function matchesTool(rule: Pick<Rule, "tool" | "except">, name: string): boolean {
   const fits = (glob: string): boolean => glob === name || matcher(glob)(name);
   return rule.tool.some(fits) && !rule.except.some(fits);

@@ -17,7 +17,9 @@ const args = {
   odd: { constructor: { constructor: 1 } },
   list: [{ n: 2 }],
 };
-const evaluated = (source: string) => evaluateCondition(source, variablesOf(call({ args })));
+const now = new Date("2026-05-15T15:00:00Z");
+const requester = { id: "U0RAE", groups: ["support"], email: "Rae@example.com" };
+const evaluated = (source: string) => evaluateCondition(source, variablesOf(call({ args, now, requester })));
 
 test.each([
   "args.n == 1500 && args.n > 1000.5 && args.n in [1, 1500]",
@@ -38,7 +40,18 @@ test.each([
   "args.absent in [1] || true",
   'args.text.contains("15") && !args.text.contains("(")',
   'channelName.contains("gen") && channelName.endsWith("ral")',
-  "size(requester) == 2",
+  'size(requester) == 3 && requester.email == "rae@example.com"',
+  "[0.1, 0.2].sum() == 0.3 && [].sum() == 0 && args.list.map(item, item.n).sum() == 2",
+  '[args.n, 7, 2.5].min() == 2.5 && [args.n, 0].max() == 1500 && ["b", "a"].min() == "a"',
+  '[timestamp("2026-01-01"), now].max() == now',
+  "args.list.first().n == 2 && [1, 2].last() == 2 && [[1], [2, 3]].flatten() == [1, 2, 3]",
+  "round(1.005, 2) == 1.01 && round(-2.5, 0) == -3 && round(args.n, 2) == 1500",
+  'now - timestamp("2026-05-15") == duration("15h") && now == timestamp("2026-05-15T15:00")',
+  'now == timestamp("2026-05-15 17:00:00.000000+02") && now == (timestamp("2026-05-15T09:30:00-0530"))',
+  'now == timestamp(1778857200) && timestamp(args.n) < now && now == timestamp("Fri, 15 May 2026 15:00:00 GMT")',
+  'duration("2d") == duration("48h") && duration("1d12h") == duration("36h")',
+  '"timestamp(" + string(timestamp(string(2026) + "-05-15").getFullYear()) == "timestamp(2026"',
+  'args.list.all(item, now > timestamp("2026-01-01") + duration("1d")) && now.getHours("Europe/Berlin") == 17',
 ])("%s loads and holds", (source) => {
   expect(checkCondition(source, ["support"])).toEqual([]);
   expect(evaluated(source)).toBe(true);
@@ -54,6 +67,11 @@ test.each([
   ["args.text > 1000", "no such overload"],
   ["args.absent > 1", "No such key: absent"],
   ["args.n / 0 > 1", "division by zero"],
+  ['timestamp("2026-02-30") < now', "does not exist"],
+  ['timestamp("15/05/2026") < now', "timestamp() requires"],
+  ["timestamp(args.yes) < now", "'timestamp(bool)'"],
+  ["[].max() > 1", "empty list"],
+  ["[1, args.text].sum() > 1", "other than numbers"],
   ["args.n", "not true or false"],
   ["args.n >", "Unexpected token"],
 ])("%s is neither true nor false", (source, problem) => {
@@ -83,9 +101,10 @@ test.each([
   ['channelName == "#General"', 'lower-case "#name"'],
   ['requester.id == "rae@example.com"', "Slack user id"],
   ['"support" in requester.group', "Did you mean requester.groups?"],
-  ['requester["email"] == "a"', 'requester has no "email"'],
-  ["requester.?email.hasValue()", 'requester has no "email"'],
-  ['requester[?"email"].hasValue()', 'requester has no "email"'],
+  ['requester["name"] == "a"', 'requester has no "name"'],
+  ["requester.?name.hasValue()", 'requester has no "name"'],
+  ['requester[?"name"].hasValue()', 'requester has no "name"'],
+  ['requester.email.endsWith("@Example.com")', "in lower case"],
   ["totals.daily.amount > 5", "Did you mean totals.day?"],
   ["has(calls.runs)", "Did you mean calls.run?"],
   ["calls.day.amount > 5", 'calls.day has no "amount"'],

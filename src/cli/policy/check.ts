@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/settings.js";
+import { factsFor } from "../../policy/facts.js";
 import { reach } from "../../policy/reach.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import type { Toolbox } from "../../tools/toolbox.js";
@@ -13,6 +14,7 @@ interface Checked {
   file: string | null;
   tools: (Pick<ToolSpec, "name" | "source" | "readOnly" | "allow"> & {
     tiers: string[];
+    facts: string[];
     outcomes: ReturnType<typeof reach>;
   })[];
   problems: string[];
@@ -32,7 +34,8 @@ function check(configuration: Configuration, toolbox: Toolbox): Checked {
   ];
   const tools = toolbox.specs().map(({ name, source, readOnly, allow }) => {
     const outcomes = reach(policy, { name, readOnly });
-    return { name, source, readOnly, allow, tiers: outcomes.map(({ tier }) => tier), outcomes };
+    const facts = factsFor(policy, name).map((fact) => fact.name);
+    return { name, source, readOnly, allow, tiers: outcomes.map(({ tier }) => tier), outcomes, facts };
   });
   const warnings = [
     ...ofSources(true),
@@ -42,10 +45,12 @@ function check(configuration: Configuration, toolbox: Toolbox): Checked {
 }
 
 function describe({ ok, file, tools, problems, warnings, suggestedReadOnly }: Checked): string[] {
-  const rows = tools.map(({ name, readOnly, allow, outcomes }) => [
+  const rows = tools.map(({ name, readOnly, allow, outcomes, facts }) => [
     name,
     readOnly ? "reads" : "writes",
-    outcomes.map(describeDemand).join(", or ") + (allow ? `; only for ${allow.join(", ")}` : ""),
+    outcomes.map(describeDemand).join(", or ") +
+      (allow ? `; only for ${allow.join(", ")}` : "") +
+      (facts.length > 0 ? `; with the facts ${facts.join(", ")}` : ""),
   ]);
   const suggestions = suggestedReadOnly.flatMap(({ source, readOnly }) => [
     `${source} claims that these tools only read. Check each, then add those you trust under mcpServers.${source}:`,

@@ -1,22 +1,27 @@
 import { closest } from "fastest-levenshtein";
 import { freeze } from "../../actions/action.js";
-import { judgeCall, tighten } from "../../actions/requirement.js";
-import { totalsOf } from "../../actions/totals.js";
+import { tighten } from "../../actions/requirement.js";
+import { NO_TOTALS, totalsOf } from "../../actions/totals.js";
+import { cut } from "../../base/text.js";
+import { within } from "../../base/time.js";
+import { type GatheredFacts, gatherFacts, type LookUp, usesSame } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import { describeNeed } from "../../policy/need.js";
-import type { Policy, Requirement } from "../../policy/policy.js";
+import type { Call, Policy, Requirement } from "../../policy/policy.js";
 import type { JsonObject, Tool, ToolContext } from "../../tools/tool.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import { messageOf, UsageError } from "../failure.js";
 import { print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
+import { asRequester, judgeTrial } from "./call.js";
 import { findRequester } from "./requester.js";
 import { describeDuration } from "./wording.js";
 
 interface Options extends CommonOptions {
   requester?: string;
   channel?: string;
+  now?: Date;
 }
 
 function parseArguments(text: string): JsonObject {
@@ -40,17 +45,38 @@ function findTool(tools: Toolbox, name: string): Tool {
   throw new UsageError(`There is no tool ${name}. ${hint}`);
 }
 
-async function prepare(tool: Tool, args: JsonObject): Promise<{ args: JsonObject; caution?: string; note?: string }> {
-  if (tool.spec.source === "web" && !tool.spec.editable)
-    return { args, note: "This tool reads its arguments from a live page, so they were not checked." };
-  const context: ToolContext = {
+/** There is no run, so a tool finds nothing stored, and keeps nothing. */
+function contextFor(tool: Tool, requester: string): ToolContext {
+  return {
     scope: crypto.randomUUID(),
-    requester: "",
+    requester,
     signal: AbortSignal.timeout(tool.spec.timeoutMs),
     store: { get: () => Promise.resolve(null), set: () => Promise.resolve() },
     result: () => Promise.resolve(null),
   };
-  const prepared = await tool.prepare(args, context);
+}
+
+/** These are real calls, so a tool that may change something is never sent. */
+function lookUpIn(tools: Toolbox, requester: string): LookUp {
+  return async (name, args) => {
+    const tool = tools.find(name);
+    if (!tool) return { ok: false, problem: "There is no such tool." };
+    if (!tool.spec.readOnly) return { ok: false, problem: "That tool is not read-only." };
+    const context = contextFor(tool, requester);
+    const prepared = await tool.prepare(args, context);
+    if (!prepared.ok) return { ok: false, problem: prepared.problems.map(({ message }) => message).join(" ") };
+    if (prepared.caution) return { ok: false, problem: prepared.caution };
+    const running = tool.run(prepared.args, { ...context, idempotencyKey: crypto.randomUUID() });
+    const result = await within(tool.spec.timeoutMs, running);
+    if (result?.outcome === "succeeded") return { ok: true, text: result.text };
+    return { ok: false, problem: result?.text ?? "It did not answer in time." };
+  };
+}
+
+async function prepare(tool: Tool, args: JsonObject): Promise<{ args: JsonObject; caution?: string; note?: string }> {
+  if (tool.spec.source === "web" && !tool.spec.editable)
+    return { args, note: "This tool reads its arguments from a live page, so they were not checked." };
+  const prepared = await tool.prepare(args, contextFor(tool, ""));
   if (prepared.ok) return prepared;
   const problems = prepared.problems.map(({ argument, message }) =>
     argument && !message.includes(argument) ? `  ${argument}: ${message}` : `  ${message}`,
@@ -67,10 +93,19 @@ function describeRule(policy: Policy, { rule, tier }: Requirement, readOnly: boo
   return `no rule: the default for a tool that ${readOnly ? "only reads" : "is not read-only"}`;
 }
 
-function describe(requirement: Requirement, call: string, rule: string): string[] {
+function describeFacts({ shown, read }: GatheredFacts): string[][] {
+  const written = (value: unknown): string => (value === undefined ? "not set" : cut(JSON.stringify(value), 200));
+  const unshown = Object.entries(read).filter(([path]) => !shown.some((field) => field.path === path));
+  return [
+    ...shown.map(({ label, value }) => ["Fact shown", `${label}: ${written(value)}`]),
+    ...unshown.map(([path, value]) => ["Fact read", `${path}: ${written(value)}`]),
+  ];
+}
+
+function describe(requirement: Requirement, call: string, rule: string, facts: GatheredFacts): string[] {
   const { tier, need, reason, channel, remindMs, escalate, expiresMs, preview, notes } = requirement;
   const nobody = tier === "forbidden" ? "nobody: it never runs" : "nobody: it runs at once";
-  const facts = Object.entries({
+  const rows = Object.entries({
     Call: call,
     Tier: tier,
     "Signed by": Object.keys(need).length > 0 ? describeNeed(need) : nobody,
@@ -83,37 +118,52 @@ function describe(requirement: Requirement, call: string, rule: string): string[
     Preview: preview && `${preview.tool} ${"args" in preview ? JSON.stringify(preview.args) : preview.problem}`,
   });
   return table([
-    ...facts.flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    ...rows.flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    ...describeFacts(facts),
     ...notes.map((note) => ["Note", note]),
   ]);
+}
+
+function placeOf(channel = ""): Pick<Call, "channel" | "channelName"> {
+  if (/^[CDG][A-Z0-9]+$/.test(channel)) return { channel, channelName: "" };
+  return { channel: "", channelName: channel && `#${channel.replace(/^#/, "").toLowerCase()}` };
+}
+
+async function explain(policy: Policy, tools: Toolbox, tool: Tool, given: JsonObject, options: Options): Promise<void> {
+  const { spec } = tool;
+  const { args, caution, note } = await prepare(tool, given);
+  const { requester, earlier, notes } = await findRequester(policy, spec, options.requester);
+  const frozen = { args: freeze(args) };
+  const used = totalsUsed(policy, spec.name);
+  const totals = used.run || used.day ? totalsOf([frozen], [...earlier, frozen]) : null;
+  const call: Call = {
+    tool: spec.name,
+    readOnly: spec.readOnly,
+    args,
+    requester: asRequester(policy, requester),
+    ...placeOf(options.channel),
+    ...(totals ?? NO_TOTALS),
+    now: options.now ?? new Date(),
+    same: 0,
+  };
+  const facts = await gatherFacts(policy, call, lookUpIn(tools, requester.id));
+  if (!facts.ok) throw new Error(facts.problem);
+
+  const usable = options.requester ? spec : { ...spec, allow: null };
+  const judged = judgeTrial(policy, requester, usable, { ...call, facts: facts.values });
+  const requirement = tighten(policy, judged, { rejected: [], forRequester: caution ? [caution] : [], forSomeone: [] });
+  const first = usesSame(policy, spec.name) ? ["This is taken to be the first such call, so calls.same is 0."] : [];
+  requirement.notes = [...requirement.notes, ...notes, ...first, ...(note ? [note] : [])];
+
+  if (options.json)
+    return printJson({ tool: spec.name, args, ...requirement, totals, facts: facts.values, shown: facts.shown });
+  await print(
+    ...describe(requirement, `${spec.name} ${frozen.args}`, describeRule(policy, judged, spec.readOnly), facts),
+  );
 }
 
 export async function run(options: Options, name: string, text = "{}"): Promise<void> {
   const given = parseArguments(text);
   const settings = readConfiguration(options);
-  const { policy } = settings;
-  const { spec, args, caution, note } = await withTools(settings, async (tools) => {
-    const tool = findTool(tools, name);
-    return { spec: tool.spec, ...(await prepare(tool, given)) };
-  });
-  const { requester, earlier, notes } = await findRequester(policy, spec, options.requester);
-
-  const call = { args: freeze(args) };
-  const used = totalsUsed(policy, spec.name);
-  const totals = used.run || used.day ? totalsOf([call], [...earlier, call]) : null;
-  const { channel = "" } = options;
-  const scope = /^[CDG][A-Z0-9]+$/.test(channel)
-    ? { channel, channelName: "" }
-    : { channel: "", channelName: channel && `#${channel.replace(/^#/, "").toLowerCase()}` };
-  const judged = judgeCall(
-    { policy, scope, requester },
-    options.requester ? spec : { ...spec, allow: null },
-    args,
-    totals,
-  );
-  const requirement = tighten(policy, judged, { rejected: [], forRequester: caution ? [caution] : [], forSomeone: [] });
-  requirement.notes = [...requirement.notes, ...notes, ...(note ? [note] : [])];
-
-  if (options.json) return printJson({ tool: spec.name, args, ...requirement, totals });
-  await print(...describe(requirement, `${spec.name} ${call.args}`, describeRule(policy, judged, spec.readOnly)));
+  await withTools(settings, (tools) => explain(settings.policy, tools, findTool(tools, name), given, options));
 }

@@ -1,13 +1,16 @@
+import { z } from "zod";
 import { argsOf, LIVE, type Action } from "../../actions/action.js";
-import { judgeCall } from "../../actions/requirement.js";
-import { DAY_MS, totalsOf } from "../../actions/totals.js";
+import { DAY_MS, NO_TOTALS, totalsOf } from "../../actions/totals.js";
 import { pagesOf } from "../../audit/cursor.js";
 import type { Database } from "../../db/database.js";
 import type { Profile } from "../../people/people.js";
+import { pathsUsed, usesSame } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import { mergeNeeds, sameNeed, seatCount } from "../../policy/need.js";
-import { type Need, type Policy, REQUESTER, type Requirement, type Totals } from "../../policy/policy.js";
+import { type Call, type Need, type Policy, REQUESTER, type Requirement, type Totals } from "../../policy/policy.js";
+import { recallFacts } from "../../policy/recall.js";
 import type { ToolSpec } from "../../tools/tool.js";
+import { asRequester, judgeTrial } from "./call.js";
 
 type Stored = "id" | "scopeId" | "tool" | "args" | "readOnly" | "status" | "judged" | "createdAt" | "changedAt";
 
@@ -18,11 +21,26 @@ export interface PastAction extends Pick<Action, Stored | "digest" | "repeat" | 
   channel: string;
   channelName: string;
   ticks: string[];
+  /** The data of its `action.proposed` event, as JSON text. It is read only if the policy has a use for it. */
+  proposed: string | null;
 }
+
+/** Events from before there were facts have neither key. */
+const proposedSchema = z.object({
+  facts: z
+    .object({
+      shown: z.array(z.object({ label: z.string(), path: z.string(), value: z.unknown().optional() })),
+      read: z.record(z.string(), z.unknown()),
+    })
+    .nullish(),
+  same: z.number().nullish(),
+});
 
 export interface Replayed {
   action: PastAction;
   now: Requirement;
+  /** What the rules read and the record lacks. If there is any, the action counts as it was judged then. */
+  lacking: string[];
   isChanged: boolean;
   approvalsThen: number;
   approvalsNow: number;
@@ -35,8 +53,9 @@ const PAST = `
     a.created_at as "createdAt", a.changed_at as "changedAt", a.repeat, a.replaces, a.caution,
     a.edited_by as "editedBy", a.requirement -> 'need' as need, s.channel, s.channel_name as "channelName", s.ticks,
     json_build_object('id', p.id, 'name', p.name, 'email', p.email, 'timeZone', p.time_zone,
-      'standing', p.standing, 'userGroups', p.user_groups) as requester
+      'standing', p.standing, 'userGroups', p.user_groups) as requester, e.data as proposed
   from actions a join scopes s on s.id = a.scope_id join people p on p.id = a.requester
+    left join events e on $2 and e.scope_id = a.scope_id and e.action_id = a.id and e.kind = 'action.proposed'
   where a.scope_id in (select scope_id from actions where created_at >= $1::timestamptz - interval '24 hours')
   order by a.requester, a.tool, a.created_at, a.number`;
 
@@ -78,6 +97,30 @@ function approvalsUnder(now: Requirement, action: PastAction, spec: ToolSpec | u
   return Math.max(seatCount(mergeNeeds(now.need, afterRejection, forRequester)), needsSomeone ? 1 : 0);
 }
 
+/** A past action as the rules would have seen it when it was proposed, as far as its record tells. */
+function recall(
+  policy: Policy,
+  action: PastAction,
+  readOnly: boolean,
+  totals: Totals,
+): { call: Call; lacking: string[] } {
+  const { facts = null, same } = proposedSchema.parse(JSON.parse(action.proposed ?? "{}"));
+  const call: Call = {
+    tool: action.tool,
+    readOnly,
+    args: argsOf(action),
+    requester: asRequester(policy, action.requester),
+    channel: action.channel,
+    channelName: action.channelName,
+    ...totals,
+    now: action.createdAt,
+    same: same ?? undefined,
+  };
+  const { values, lacking } = recallFacts(policy, call, facts);
+  if (call.same === undefined && usesSame(policy, action.tool)) lacking.push("calls.same");
+  return { call: { ...call, facts: values }, lacking };
+}
+
 /** Judges each action since that moment again. A call that would no longer be forbidden is taken to have run. */
 export async function* replay(
   database: Database,
@@ -86,7 +129,10 @@ export async function* replay(
   since: Date,
 ): AsyncGenerator<Replayed> {
   let [key, series, usesTotals] = ["", new Series(), false];
-  for await (const page of pagesOf<PastAction>(database, PAST, [since])) {
+  const needsRecord = pathsUsed(policy).some(
+    ([variable, member = "same"]) => variable === "facts" || (variable === "calls" && member === "same"),
+  );
+  for await (const page of pagesOf<PastAction>(database, PAST, [since, needsRecord])) {
     for (const action of page) {
       const { requester, tool, judged } = action;
       if (key !== `${requester.id} ${tool}`) {
@@ -95,15 +141,16 @@ export async function* replay(
       }
       const spec = specs.get(tool);
       const known = spec ?? ({ name: tool, readOnly: action.readOnly, allow: null } as ToolSpec);
-      const totals = usesTotals ? series.totalsFor(action) : null;
-      const now = judgeCall({ policy, scope: action, requester }, known, argsOf(action), totals);
-      if (usesTotals && now.tier !== "forbidden") series.count(action);
+      const totals = usesTotals ? series.totalsFor(action) : NO_TOTALS;
+      const { call, lacking } = recall(policy, action, known.readOnly, totals);
+      const now = judgeTrial(policy, requester, known, call);
+      if (usesTotals && (lacking.length > 0 ? judged : now).tier !== "forbidden") series.count(action);
       if (action.createdAt < since || action.status === "superseded") continue;
 
-      const isChanged = now.tier !== judged.tier || !sameNeed(now.need, judged.need);
+      const isChanged = lacking.length === 0 && (now.tier !== judged.tier || !sameNeed(now.need, judged.need));
       const approvalsThen = seatCount(action.need);
       const approvalsNow = isChanged ? approvalsUnder(now, action, spec) : approvalsThen;
-      yield { action, now, isChanged, approvalsThen, approvalsNow };
+      yield { action, now, lacking, isChanged, approvalsThen, approvalsNow };
     }
   }
 }

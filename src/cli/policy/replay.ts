@@ -18,20 +18,33 @@ interface Change {
   examples: { action: string; run: string; at: Date; requester: string; args: object }[];
 }
 
+/** The calls to one tool that cannot be judged again, because the same things were not recorded. */
+interface Unjudged {
+  tool: string;
+  lacking: string[];
+  actions: number;
+}
+
 interface Summary {
   actions: number;
   changed: number;
   approvals: { before: number; after: number; difference: number };
   changes: Change[];
+  unjudged: Unjudged[];
 }
 
 async function summarise(replayed: AsyncIterable<Replayed>): Promise<Summary> {
   const changes = new Map<string, Change>();
+  const unjudged = new Map<string, Unjudged>();
   let [actions, changed, before, after] = [0, 0, 0, 0];
-  for await (const { action, now, isChanged, approvalsThen, approvalsNow } of replayed) {
+  for await (const { action, now, lacking, isChanged, approvalsThen, approvalsNow } of replayed) {
     actions++;
     before += approvalsThen;
     after += approvalsNow;
+    if (lacking.length > 0) {
+      const key = [action.tool, ...lacking].join("\n");
+      unjudged.set(key, { tool: action.tool, lacking, actions: (unjudged.get(key)?.actions ?? 0) + 1 });
+    }
     if (!isChanged) continue;
     changed++;
     const { id, scopeId, tool, judged, createdAt, requester } = action;
@@ -43,7 +56,13 @@ async function summarise(replayed: AsyncIterable<Replayed>): Promise<Summary> {
     change.examples.push({ action: id, run: scopeId, at: createdAt, requester: requester.name, args: argsOf(action) });
   }
   const approvals = { before, after, difference: after - before };
-  return { actions, changed, approvals, changes: [...changes.values()].sort((a, b) => b.actions - a.actions) };
+  return {
+    actions,
+    changed,
+    approvals,
+    changes: [...changes.values()].sort((a, b) => b.actions - a.actions),
+    unjudged: [...unjudged.values()],
+  };
 }
 
 function describeChange({ tool, before, after, actions, examples }: Change): string[] {
@@ -54,11 +73,20 @@ function describeChange({ tool, before, after, actions, examples }: Change): str
   return [heading, ...table(rows), ...more, ""];
 }
 
-function describe({ actions, changed, approvals, changes }: Summary, since: Date): string[] {
+function describeUnjudged({ tool, lacking, actions }: Unjudged): string[] {
+  const cause = `the record lacks ${lacking.join(", ")}`;
+  return [
+    `${tool}: ${counted(actions, "action")} could not be judged again, since ${cause}. Counted as unchanged.`,
+    "",
+  ];
+}
+
+function describe({ actions, changed, approvals, changes, unjudged }: Summary, since: Date): string[] {
   const { before, after, difference } = approvals;
   const amount = difference === 0 ? "as many" : `${Math.abs(difference)} ${difference > 0 ? "more" : "fewer"}`;
   return [
     ...changes.flatMap(describeChange),
+    ...unjudged.flatMap(describeUnjudged),
     `${changed} of ${counted(actions, "action")} since ${clock(since)} UTC would have been judged differently.`,
     `Approvals asked of people: ${before} then, ${after} under this policy (${amount}).`,
   ];

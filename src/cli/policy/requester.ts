@@ -1,9 +1,8 @@
 import { callsOfTheDay } from "../../actions/totals.js";
 import { findPeople, type Profile } from "../../people/people.js";
-import { pathsRead } from "../../policy/expression.js";
+import { pathsUsed } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import type { Policy } from "../../policy/policy.js";
-import { matchesTool } from "../../policy/reach.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import { hasDatabase, withDatabase } from "../database.js";
 import { UsageError } from "../failure.js";
@@ -17,10 +16,8 @@ interface Found {
   notes: string[];
 }
 
-function readsRequester(policy: Policy, spec: ToolSpec, member: "id" | "groups"): boolean {
-  return policy.rules
-    .flatMap((rule) => (rule.when !== undefined && matchesTool(rule, spec.name) ? pathsRead(rule.when) : []))
-    .some(([variable, read = member]) => variable === "requester" && read === member);
+function readsRequester(policy: Policy, spec: ToolSpec, member: "id" | "groups" | "email"): boolean {
+  return pathsUsed(policy, spec.name).some(([variable, read = member]) => variable === "requester" && read === member);
 }
 
 /** Who asks, as far as the rules for this tool care. It opens the database only if the file cannot say. */
@@ -30,6 +27,7 @@ export async function findRequester(policy: Policy, spec: ToolSpec, given?: stri
   const requester: Profile = { id, name: id, email, timeZone: null, standing: "member", userGroups: [] };
   const usesGroups = spec.allow !== null || readsRequester(policy, spec, "groups");
   const usesId = readsRequester(policy, spec, "id");
+  const usesEmail = readsRequester(policy, spec, "email");
   const usesDay = totalsUsed(policy, spec.name).day;
   const assumed = (...notes: (string | false | null)[]): Found => ({
     requester,
@@ -40,13 +38,14 @@ export async function findRequester(policy: Policy, spec: ToolSpec, given?: stri
   if (!given) {
     return assumed(
       spec.allow && `Only people in ${spec.allow.join(" or ")} may use this tool.`,
-      (usesGroups || usesId) && "The answer depends on who asks. Name them with --requester.",
+      (usesGroups || usesId || usesEmail) && "The answer depends on who asks. Name them with --requester.",
       usesDay && "Daily totals count this call alone. With --requester they count that person's last 24 hours.",
     );
   }
   const members = Object.values(policy.groups).flat();
   const isListedOtherwise = members.some((member) => (email ? member.indexOf("@") <= 0 : member.includes("@")));
-  if (!usesDay && !(usesGroups && isListedOtherwise) && !(usesId && email)) return assumed();
+  const readsOtherName = email ? usesId : usesEmail;
+  if (!usesDay && !(usesGroups && isListedOtherwise) && !readsOtherName) return assumed();
 
   const unseen = `Countersign has not seen ${given} yet, so only groups that list them that way count, and no earlier calls.`;
   const storage = readStorage();

@@ -1,13 +1,15 @@
 import { nearest } from "../../config/problems.js";
 import type { Configuration } from "../../config/settings.js";
-import { argumentsUsed } from "../../policy/condition.js";
-import type { Policy, Rule } from "../../policy/policy.js";
+import { argumentsUsed, expressionsOf, expressionsOfFact } from "../../policy/condition.js";
+import { factGaps } from "../../policy/fact-gaps.js";
+import { factsFor, MOST_FACTS } from "../../policy/facts.js";
+import type { Fact, Policy, Rule } from "../../policy/policy.js";
 import { matchesTool, reach } from "../../policy/reach.js";
 import type { JsonObject, ToolSpec } from "../../tools/tool.js";
 
 export interface RuleProblem {
-  /** From 1. */
-  rule: number;
+  /** Such as "rule 2" or "fact order". */
+  subject: string;
   line: number | null;
   /** False when the rule still does its job, though perhaps not as was meant. */
   fails: boolean;
@@ -35,7 +37,7 @@ function mayTake(spec: ToolSpec, name: string): boolean {
   return isOpen || argumentsOf(spec).includes(name);
 }
 
-function checkNames(rule: Rule, specs: ToolSpec[]): Remark[] {
+function checkNames(rule: Pick<Rule, "tool" | "except"> & Partial<Rule>, specs: ToolSpec[]): Remark[] {
   const names = specs.map(({ name }) => name);
   const isIdle = (glob: string): boolean => !names.some((name) => matchesTool({ tool: [glob], except: [] }, name));
   const idle = rule.tool.filter(isIdle).map((glob) => failure(`${glob} matches no tool.${suggest(glob, names)}`));
@@ -48,69 +50,91 @@ function checkNames(rule: Rule, specs: ToolSpec[]): Remark[] {
   return [...idle, ...idleExceptions, ...(isEmptied ? [failure("Its exceptions leave no tool that it matches.")] : [])];
 }
 
-function checkArguments(rule: Rule, matched: ToolSpec[]): Remark[] {
+function checkArguments(rule: Rule | Fact, matched: ToolSpec[]): Remark[] {
   return argumentsUsed(rule).flatMap((name) => {
     const lacking = matched.filter((spec) => !mayTake(spec, name));
     const message = `It reads the argument ${name}, which is not one of ${lacking.map((spec) => spec.name).join(" or ")}.`;
     if (lacking.length === 0) return [];
     if (lacking.length === matched.length) return [failure(message + suggest(name, matched.flatMap(argumentsOf)))];
     const isGuarded = rule.when?.replace(/\s/g, "").includes(`has(args.${name})`);
-    return isGuarded ? [] : [warning(`${message} Narrow the rule, or test has(args.${name}) first.`)];
+    return isGuarded ? [] : [warning(`${message} Narrow it to fewer tools, or test has(args.${name}) first.`)];
   });
 }
 
-function checkPreview(policy: Policy, { preview }: Rule, specs: ToolSpec[]): Remark[] {
-  if (!preview) return [];
-  const { tool, args } = preview;
+/** A read that we make ourselves. `subject` opens each sentence, as in "Its preview". */
+function checkRead(subject: string, { tool, args }: { tool: string; args: object }, specs: ToolSpec[]): Remark[] {
   const spec = specs.find(({ name }) => name === tool);
-  if (!spec)
-    return [
-      failure(
-        `Its preview calls ${tool}, which is no tool.${suggest(
-          tool,
-          specs.map(({ name }) => name),
-        )}`,
-      ),
-    ];
-  const tiers = reach(policy, spec).map(({ tier }) => tier);
-  const must = `A preview must be a low read, but ${tool}`;
+  const names = specs.map(({ name }) => name);
+  if (!spec) return [failure(`${subject} calls ${tool}, which is no tool.${suggest(tool, names)}`)];
   const required = Array.isArray(spec.input.required)
     ? spec.input.required.filter((name) => typeof name === "string")
     : [];
   return [
-    ...(spec.readOnly ? [] : [failure(`${must} is not read-only.`)]),
-    ...(spec.readOnly && tiers.some((tier) => tier !== "low")
-      ? [
-          {
-            fails: !tiers.includes("low"),
-            message: `${must} can be ${tiers.filter((tier) => tier !== "low").join(" or ")}.`,
-          },
-        ]
-      : []),
+    ...(spec.readOnly ? [] : [failure(`${subject} must be a read, but ${tool} is not read-only.`)]),
     ...Object.keys(args)
       .filter((name) => !mayTake(spec, name))
       .map((name) =>
-        failure(`Its preview gives ${tool} an argument ${name} that it lacks.${suggest(name, argumentsOf(spec))}`),
+        failure(`${subject} gives ${tool} an argument ${name} that it lacks.${suggest(name, argumentsOf(spec))}`),
       ),
     ...required
       .filter((name) => !Object.hasOwn(args, name))
-      .map((name) => failure(`Its preview leaves out ${name}, which ${tool} requires.`)),
+      .map((name) => failure(`${subject} leaves out ${name}, which ${tool} requires.`)),
   ];
 }
 
-/** What is wrong with the rules that only shows beside the tools themselves. */
-export function reviewRules({ policy, ruleLines }: Configuration, specs: ToolSpec[]): RuleProblem[] {
-  return policy.rules.flatMap((rule, index) => {
-    const matched = specs.filter(({ name }) => matchesTool(rule, name));
-    const remarks = [
-      ...checkNames(rule, specs),
-      ...checkArguments(rule, matched),
-      ...checkPreview(policy, rule, specs),
-    ];
-    return remarks.map((remark) => ({ rule: index + 1, line: ruleLines[index] ?? null, ...remark }));
-  });
+function checkPreview(policy: Policy, { preview }: Rule, specs: ToolSpec[]): Remark[] {
+  if (!preview) return [];
+  const spec = specs.find(({ name }) => name === preview.tool);
+  const tiers = spec?.readOnly ? reach(policy, spec).map(({ tier }) => tier) : [];
+  const higher = tiers.filter((tier) => tier !== "low");
+  const message = `A preview must be a low read, but ${preview.tool} can be ${higher.join(" or ")}.`;
+  return [
+    ...(higher.length > 0 ? [{ fails: !tiers.includes("low"), message }] : []),
+    ...checkRead("Its preview", preview, specs),
+  ];
 }
 
-export function describeProblem(file: string | null, { rule, line, message }: RuleProblem): string {
-  return `${file}${line === null ? "" : `:${line}`}: rule ${rule}: ${message}`;
+function checkFactsRead(policy: Policy, sources: string[], matched: ToolSpec[]): Remark[] {
+  const names = matched.map(({ name }) => name);
+  return factGaps(policy, sources, names, true).map((gap) => failure(`It ${gap}`));
+}
+
+function reviewRule(policy: Policy, rule: Rule, specs: ToolSpec[]): Remark[] {
+  const matched = specs.filter(({ name }) => matchesTool(rule, name));
+  return [
+    ...checkNames(rule, specs),
+    ...checkArguments(rule, matched),
+    ...checkFactsRead(policy, expressionsOf(rule), matched),
+    ...checkPreview(policy, rule, specs),
+  ];
+}
+
+function reviewFact(policy: Policy, fact: Fact, specs: ToolSpec[]): Remark[] {
+  const tools = { tool: fact.for, except: [] };
+  const matched = specs.filter(({ name }) => matchesTool(tools, name));
+  return [
+    ...checkNames(tools, specs),
+    ...checkArguments(fact, matched),
+    ...checkFactsRead(policy, expressionsOfFact(fact), matched),
+    ...("tool" in fact ? checkRead("Its lookup", fact, specs) : []),
+    ...matched
+      .filter(({ name }) => factsFor(policy, name)[MOST_FACTS] === fact)
+      .map(({ name }) => failure(`It takes ${name} over the limit of ${MOST_FACTS} facts a call.`)),
+  ];
+}
+
+/** What is wrong with the facts and the rules that only shows beside the tools themselves. */
+export function reviewRules({ policy, ruleLines, factLines }: Configuration, specs: ToolSpec[]): RuleProblem[] {
+  const placed = (subject: string, line: number | undefined, remarks: Remark[]): RuleProblem[] =>
+    remarks.map((remark) => ({ subject, line: line ?? null, ...remark }));
+  return [
+    ...(policy.facts ?? []).flatMap((fact, at) =>
+      placed(`fact ${fact.name}`, factLines[at], reviewFact(policy, fact, specs)),
+    ),
+    ...policy.rules.flatMap((rule, at) => placed(`rule ${at + 1}`, ruleLines[at], reviewRule(policy, rule, specs))),
+  ];
+}
+
+export function describeProblem(file: string | null, { subject, line, message }: RuleProblem): string {
+  return `${file}${line === null ? "" : `:${line}`}: ${subject}: ${message}`;
 }
