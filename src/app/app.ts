@@ -6,7 +6,6 @@ import { setPaused } from "../actions/pause.js";
 import { currentPolicy, setPolicy } from "../actions/policies.js";
 import type { Settings, SlackSettings } from "../config/settings.js";
 import { Database } from "../db/database.js";
-import { causeOf } from "../db/errors.js";
 import { SetupError, startLocalPostgres } from "../db/local/server.js";
 import { migrate } from "../db/migrate.js";
 import { openModel } from "../model/client.js";
@@ -18,6 +17,7 @@ import { codeOf, type Identity, SlackApi } from "../slack/api.js";
 import { Channels } from "../slack/channels.js";
 import { Directory } from "../slack/directory.js";
 import { PROGRESS_BUDGET, type Slack } from "../slack/slack.js";
+import { slackProblem } from "../slack/unreachable.js";
 import type { Source } from "../tools/tool.js";
 import { openToolbox } from "../tools/toolbox.js";
 import { scheduleChores } from "./chores.js";
@@ -57,10 +57,9 @@ async function identify(api: SlackApi, log: Logger): Promise<Identity> {
       return await api.identify();
     } catch (error) {
       const code = codeOf(error);
-      if (code && /auth|token|inactive/.test(code))
-        throw new SetupError(`Slack refused SLACK_BOT_TOKEN (${code}). Copy it again from the app's OAuth page.`);
-      if (attempt === 6) throw new SetupError(`Slack cannot be reached: ${causeOf(error)}`);
-      log.warn({ cause: causeOf(error) }, "Slack did not answer; trying again");
+      const problem = slackProblem(error, "SLACK_BOT_TOKEN", api.options.apiUrl);
+      if (attempt === 6 || (code && /auth|token|inactive/.test(code))) throw new SetupError(problem);
+      log.warn({ cause: problem }, "Slack did not answer; trying again");
       await delay(250 * 2 ** attempt);
     }
   }

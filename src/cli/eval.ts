@@ -4,7 +4,7 @@ import { evaluate, type Report } from "../eval/evaluate.js";
 import { ModelError } from "../model/model.js";
 import { UsageError } from "./failure.js";
 import { counted, print, printJson, remark, table } from "./print.js";
-import { type CommonOptions, readEnvironment } from "./settings.js";
+import { type CommonOptions, joinNetwork, readEnvironment } from "./settings.js";
 
 interface Options extends CommonOptions {
   parallel: number;
@@ -42,6 +42,7 @@ export async function run({ json, parallel }: Options, ...names: (string | strin
   const cases = casesNamed(names.flat());
   const { model, dataFolder } = readEnvironment();
   if (!model) throw new UsageError(NO_MODEL);
+  await joinNetwork();
   // The throwaway Postgres would outlive a process that just died.
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());

@@ -1,4 +1,4 @@
-import { loadConfiguration, loadEnvironment, loadStorage, readVariables } from "../config/load.js";
+import { loadConfiguration, loadEnvironment, loadNetwork, loadStorage, readVariables } from "../config/load.js";
 import type { Configuration, Environment, Storage } from "../config/settings.js";
 import { keepSecret } from "./failure.js";
 import { packaged } from "./package.js";
@@ -32,4 +32,10 @@ export function readEnvironment(): Environment {
 
 export function readStorage(): Storage {
   return loadStorage(surroundings());
+}
+
+/** A command calls this before it reaches Slack, the model or a tool. The others are spared loading undici. */
+export async function joinNetwork(): Promise<void> {
+  const settings = loadNetwork(surroundings());
+  (await import("../base/network.js")).useNetwork(settings);
 }

@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.js";
 import { connectionProblem } from "./database.js";
 import { codeOf, isExpected, UsageError } from "./failure.js";
 import { remark, visibleLines } from "./print.js";
-import { type CommonOptions, readConfiguration, readEnvironment } from "./settings.js";
+import { type CommonOptions, joinNetwork, readConfiguration, readEnvironment } from "./settings.js";
 
 interface Options extends CommonOptions {
   role: "all" | "slack" | "worker";
@@ -49,6 +49,7 @@ async function named(error: unknown, { host, port, databaseUrl }: Settings): Pro
 export async function run({ role, paused = false, ...options }: Options): Promise<void> {
   const settings = { ...readConfiguration(options), ...readEnvironment() };
   const signalled = untilSignal(settings.shutdownMs);
+  await joinNetwork();
   const say = (text: string): void => void process.stdout.write(`${visibleLines(text)}\n`);
   const app = await startApp(settings, { role, paused, say }).catch(async (error: unknown) => {
     throw await named(error, settings);

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
+import type { NetworkSettings } from "../base/network.js";
 import { readModel } from "./model-settings.js";
+import { readNetwork } from "./network-settings.js";
 import { isDistinctive, passwordsIn } from "./secrets.js";
 import type { Environment, Storage } from "./settings.js";
 import { readSlack } from "./slack-settings.js";
@@ -23,6 +25,14 @@ export function loadStorage(surroundings: Surroundings): Storage {
   return storage;
 }
 
+/** For commands that start tools, and need neither Slack nor the model. */
+export function loadNetwork(surroundings: Surroundings): NetworkSettings {
+  const reader = new VariableReader(surroundings);
+  const network = readNetwork(reader, surroundings);
+  reader.finish();
+  return network;
+}
+
 export function loadEnvironment(surroundings: Surroundings): Environment {
   const reader = new VariableReader(surroundings);
   const milliseconds = (name: string, least: number, usual: number): number =>
@@ -31,6 +41,7 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
   const settings = {
     slack: readSlack(reader),
     model: readModel(reader),
+    network: readNetwork(reader, surroundings),
     ...readStorage(reader, surroundings.cwd),
     databasePool: reader.read("COUNTERSIGN_DATABASE_POOL", count(2, 1000)) ?? 10,
     host: reader.read("HOST", host) ?? "127.0.0.1",
@@ -49,7 +60,8 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
   reader.finish();
 
   const keys = ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "OPENAI_API_KEY", "ARK_API_KEY"];
-  const urls = [settings.databaseUrl, settings.redisUrl, settings.model?.baseUrl];
+  const { httpProxy, httpsProxy } = settings.network;
+  const urls = [settings.databaseUrl, settings.redisUrl, settings.model?.baseUrl, httpProxy, httpsProxy];
   const secrets = [
     ...keys.map((name) => reader.text(name) ?? ""),
     settings.encryptionKey ?? "",

@@ -1,5 +1,5 @@
 export { loadConfiguration, parseConfiguration } from "./configuration.js";
-export { loadEnvironment, loadStorage } from "./environment.js";
+export { loadEnvironment, loadNetwork, loadStorage } from "./environment.js";
 export { ConfigError } from "./problems.js";
 export { parseDuration } from "./values.js";
 export { readVariables } from "./variables.js";

@@ -1,3 +1,4 @@
+import type { NetworkSettings } from "../base/network.js";
 import type { ModelSettings } from "../model/model.js";
 import type { Policy } from "../policy/policy.js";
 import type { ToolSettings } from "../tools/settings.js";
@@ -49,6 +50,7 @@ export interface Environment {
   slack: SlackSettings | null;
   /** Null for the playground's scripted answers. */
   model: ModelSettings | null;
+  network: NetworkSettings;
   databaseUrl: string | null;
   /** Connections for our own queries; BullMQ's Postgres backend opens more. */
   databasePool: number;

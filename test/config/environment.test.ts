@@ -16,6 +16,7 @@ test("with nothing set it is the playground, on loopback", () => {
   expect(loadEnvironment({ env: { SLACK_BOT_TOKEN: "", PORT: " " }, cwd })).toEqual({
     slack: null,
     model: null,
+    network: { httpProxy: null, httpsProxy: null, noProxy: [], authorities: null },
     databaseUrl: null,
     databasePool: 10,
     redisUrl: null,

@@ -1,13 +1,16 @@
 import type { RequestListener } from "node:http";
 import { App, type AppOptions, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
 import { z } from "zod";
+import { networkDispatcher } from "../../base/network.js";
 import type { SlackSettings } from "../../config/settings.js";
 import { causeOf } from "../../db/errors.js";
+import { SetupError } from "../../db/local/setup-error.js";
 import { receipts } from "../../db/schema.js";
 import { RECENT_MS } from "../../people/people.js";
 import { openHome } from "../delivery/home.js";
 import { slackLogger } from "../logger.js";
 import type { Slack } from "../slack.js";
+import { slackProblem, SOCKET_FIX } from "../unreachable.js";
 import { storeEvent } from "./events.js";
 import { onClick, onSubmit } from "./interactions.js";
 
@@ -70,6 +73,7 @@ function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | So
     };
     return new SocketModeReceiver({
       appToken: settings.appToken,
+      dispatcher: networkDispatcher(),
       logger,
       installerOptions,
       processEventErrorHandler: ({ error }) => unacknowledged(error),
@@ -109,7 +113,10 @@ export async function startIntake(slack: Slack, settings: SlackSettings): Promis
   );
 
   const socket = receiver instanceof SocketModeReceiver ? receiver.client : null;
-  await socket?.start();
+  socket?.on("error", () => slack.log.warn(`The socket to Slack failed, and is tried again. ${SOCKET_FIX}`));
+  await socket?.start().catch((error: unknown) => {
+    throw new SetupError(slackProblem(error, "SLACK_APP_TOKEN", settings.apiUrl));
+  });
   return {
     listener: receiver instanceof HTTPReceiver ? receiver.requestListener : null,
     isConnected: () => !socket || (socket.websocket?.isActive() ?? false),
