@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { headers, sourceShape, verbatim } from "./source-schema.js";
+import { headers, sendRequester, sourceShape, verbatim } from "./source-schema.js";
 import { address, choice, duration, flag, listOf, section, text, toolPattern } from "./values.js";
 
 /** Other clients write a bare number, some in seconds and some in milliseconds. Between the two we don't guess. */
@@ -38,6 +38,7 @@ export const mcpServer = section({
   code: tools.describe('Tools that the "coding step" checkbox covers.'),
   screen: text.optional().describe("The server's read-only tool that returns a picture of its screen."),
   negotiate: flag.optional().describe("Whether to try the newer protocol handshake first. False by default."),
+  sendRequester,
   disabled: flag.optional().describe("True leaves the server out."),
   enabled: flag.optional().describe("False leaves the server out."),
   type,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, duration, listOf, text } from "./values.js";
+import { count, duration, flag, listOf, text } from "./values.js";
 
 /** What every source of tools can be told. */
 export const sourceShape = {
@@ -18,5 +18,9 @@ export const headers = z
   )
   .optional()
   .describe('Headers for every request, such as Authorization: "Bearer ${TOKEN}".');
+
+export const sendRequester = flag
+  .optional()
+  .describe("Whether each call carries the requester's Slack id and email. False by default.");
 
 export type WrittenSource = z.output<z.ZodObject<typeof sourceShape>>;

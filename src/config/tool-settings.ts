@@ -38,6 +38,7 @@ function serverOf(server: Written<"mcpServers">[string], folder: string): McpSet
     code: server.code ?? [],
     screen: server.screen ?? null,
     negotiate: server.negotiate ?? false,
+    sendRequester: server.sendRequester,
   };
 }
 
@@ -52,6 +53,7 @@ function httpToolOf(tool: Written<"httpTools">[string]): HttpToolSettings {
     input: { type: "object", ...(tool.input ?? { properties: {}, additionalProperties: false }) },
     readOnly: tool.readOnly ?? method === "GET",
     idempotent: tool.idempotent ?? false,
+    sendRequester: tool.sendRequester,
   };
 }
 

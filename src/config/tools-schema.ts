@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { mcpServer } from "./mcp-schema.js";
-import { headers, sourceShape, verbatim } from "./source-schema.js";
+import { headers, sendRequester, sourceShape, verbatim } from "./source-schema.js";
 import { isMapping } from "./substitute.js";
 import { address, choice, count, flag, section, spelt, text } from "./values.js";
 
@@ -21,6 +21,7 @@ const httpTool = section({
     .describe("A JSON Schema for the arguments. By default there are none."),
   readOnly: flag.optional().describe("Whether it changes nothing. By default, true for GET only."),
   idempotent: flag.optional().describe("Whether the server honours Idempotency-Key. False by default."),
+  sendRequester,
   ...sourceShape,
 }).superRefine(({ url, input }, context) => {
   const refuse = (message: string): void => context.addIssue({ code: "custom", path: ["url"], message });

@@ -3,6 +3,7 @@ import { type ArgumentProblem, isObject } from "./tool.js";
 const MOST_BYTES = 64 * 1024;
 const MOST_DEPTH = 32;
 const TOO_LARGE = "The arguments are over the limit of 64 KB.";
+export const INEXACT = "It holds a number that JSON cannot carry exactly (the limit is 2^53 - 1).";
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 
 function isPlain(value: object): boolean {
@@ -17,8 +18,7 @@ function faultOf(value: unknown, depth: number, budget: { values: number }): str
     return UNSTORABLE.test(value) ? "It holds a NUL or half of a surrogate pair, which cannot be stored." : null;
   if (typeof value === "number") {
     // By now JSON.parse has rounded it, so we would show and send another number than the one meant.
-    const exact = Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-    return exact ? null : "It holds a number that JSON cannot carry exactly (the limit is 2^53 - 1). Send it as text.";
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? null : INEXACT;
   }
   if (typeof value !== "object" || !(Array.isArray(value) || isPlain(value)))
     return "It holds a value that JSON cannot carry.";

@@ -80,6 +80,7 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
     : cutText(storable(hide(result.text)), MB - Buffer.byteLength(footer), CUT);
   return {
     outcome: result.outcome,
+    ...(result.unsent && { unsent: true }),
     text: text + footer,
     ...(images.length > 0 && { images }),
     ...(files.length > 0 && { files }),

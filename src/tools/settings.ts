@@ -23,6 +23,8 @@ export interface McpSettings extends SourceSettings {
   screen: string | null;
   /** Whether to try the newer protocol handshake first. */
   negotiate: boolean;
+  /** Whether each call says who asked for it. */
+  sendRequester?: boolean;
 }
 
 export interface ModuleSettings extends SourceSettings {
@@ -39,6 +41,8 @@ export interface HttpToolSettings extends SourceSettings {
   input: JsonObject;
   readOnly: boolean;
   idempotent: boolean;
+  /** Whether each request says who asked for it. */
+  sendRequester?: boolean;
 }
 
 export interface Site {

@@ -34,6 +34,8 @@ export interface ToolContext {
   scope: string;
   /** The requester's Slack user id. */
   requester: string;
+  /** Their email address, if Slack gives one. */
+  requesterEmail?: string;
   signal: AbortSignal;
   /** Kept encrypted until the scope closes, and shared by all workers. */
   store: { get(key: string): Promise<string | null>; set(key: string, value: string): Promise<void> };
@@ -67,6 +69,8 @@ export type Prepared =
 export interface ToolResult {
   /** `in_doubt`: the call left, and we cannot know whether it took effect. */
   outcome: "succeeded" | "failed" | "in_doubt";
+  /** Only with `failed`: the call provably never left, so sending it later cannot repeat an effect. */
+  unsent?: boolean;
   /** At most 1 MB, with secrets removed, and safe to store. */
   text: string;
   /** For the model to look at. */

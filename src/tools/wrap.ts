@@ -1,6 +1,6 @@
 import { storable } from "../base/text.js";
 import { within } from "../base/time.js";
-import { argumentProblem } from "./arguments.js";
+import { argumentProblem, INEXACT } from "./arguments.js";
 import { messageOf } from "./errors.js";
 import { cleanImage, cleanResult, cutText } from "./results.js";
 import type { Hide } from "./secrets.js";
@@ -30,8 +30,24 @@ function cleanPrepared(prepared: Prepared, hide: Hide): Prepared {
   };
 }
 
+/** "Send it as text" helps only if the tool takes text there, so that is tried first. */
+async function refuseInexact(tool: Tool, args: unknown, argument: string, context: ToolContext): Promise<Prepared> {
+  const isInexact = (value: unknown): value is number =>
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  const quoted: unknown = JSON.parse(
+    JSON.stringify(args, (_, value: unknown) => (isInexact(value) ? value.toFixed() : value)),
+  );
+  const tried = argumentProblem(quoted) ? undefined : await within(context.signal, tool.prepare(quoted, context));
+  const takesText = tried?.ok || tried?.problems.every((problem) => problem.argument !== argument);
+  const advice = takesText
+    ? "Send it as text."
+    : "This tool does not take it as text, so the call cannot be made. Do not round it; tell the requester.";
+  return refusal(`${INEXACT} ${advice}`, argument);
+}
+
 async function prepare(tool: Tool, args: unknown, context: ToolContext, hide: Hide): Promise<Prepared> {
   const before = argumentProblem(args);
+  if (before?.message === INEXACT && before.argument) return refuseInexact(tool, args, before.argument, context);
   if (before) return { ok: false, problems: [before] };
   const prepared = await within(context.signal, tool.prepare(structuredClone(args), context));
   if (!prepared) return refusal("Checking the arguments took too long.");

@@ -84,7 +84,29 @@ test("a write is in doubt at the deadline, and failed if it could not connect", 
   expect((await box.call("api", {}, { signal: deadline.signal })).outcome).toBe("in_doubt");
   const down = await start("POST", "/");
   await down.stop();
-  expect(await down.box.call("api")).toMatchObject({ outcome: "failed", text: expect.stringContaining("not sent") });
+  expect(await down.box.call("api")).toEqual({
+    outcome: "failed",
+    unsent: true,
+    text: expect.stringMatching(/not sent to 127.0.0.1:\d+: the connection was refused .* check the tool's url/),
+  });
+});
+
+test("a request that reached the server is never called unsent", async () => {
+  for (const reply of [(response) => response.destroy(), (response) => response.writeHead(429).end()] as Reply[]) {
+    expect(await (await start("GET", "/", reply)).box.call("api")).not.toHaveProperty("unsent");
+  }
+});
+
+test("the requester is named only where the configuration says so", async () => {
+  const { api, box, seen } = await start("POST", "/");
+  const context = { requesterEmail: "zoë+1@example.com" };
+  await box.call("api", {}, context);
+  expect(JSON.stringify(seen)).not.toMatch(/U01SAMPLE|example.com/);
+  await (await open({ httpTools: { api: { ...api, sendRequester: true } } })).call("api", {}, context);
+  expect(seen[1]?.headers).toMatchObject({
+    "countersign-requester": "U01SAMPLE",
+    "countersign-requester-email": "zo%C3%AB+1@example.com",
+  });
 });
 
 test("a read follows redirects only within its origin, and a write follows none", async () => {

@@ -124,11 +124,17 @@ test("a server that dies mid-call leaves it in doubt, keeps its tools listed, an
     outcome: "in_doubt",
     text: expect.stringContaining("code 3"),
   });
-  expect(await box.call("odd_pay")).toMatchObject({ outcome: "failed", text: expect.stringContaining("not sent") });
+  expect(await box.call("odd_pay")).toMatchObject({ outcome: "failed", unsent: true });
   expect(box.problems()[0]?.message).toMatch(/not available.*ENOENT/);
   list(PAY);
   await until(() => expect(box.problems()).toEqual([]));
   expect(calls()).toHaveLength(1);
+});
+
+test("long numbers in a local server's structured content keep their digits", async () => {
+  const { box } = await start();
+  const value = '{"structuredContent":{"id":7301948826512093187}}';
+  expect((await box.call("odd_pay", { act: "raw", value })).text).toBe('{"id":7301948826512093187}');
 });
 
 test("servers that are missing or silent do not hold up the start", async () => {
@@ -152,6 +158,7 @@ test("a server that starts late, or changes its list, is announced", async () =>
   expect(box.names()).toEqual(["odd_new", "odd_pay"]);
   expect(await approved.run({}, contextOf())).toMatchObject({
     outcome: "failed",
+    unsent: true,
     text: expect.stringContaining("changed"),
   });
   expect(calls()).toHaveLength(1);

@@ -1,5 +1,8 @@
+import { patientFetch } from "../../base/network.js";
 import { decode } from "../../base/text.js";
+import { causeAndFix } from "../../base/unreachable.js";
 import { messageOf, neverLeft } from "../errors.js";
+import { requesterHeaders } from "../requester.js";
 import { describeBinary, imageType, looksBinary, MB } from "../results.js";
 import type { HttpToolSettings } from "../settings.js";
 import type { CallContext, ToolResult } from "../tool.js";
@@ -50,11 +53,12 @@ export async function send(settings: HttpToolSettings, request: Request, context
   const { method, readOnly } = settings;
   const { body } = request;
   const headers = new Headers(settings.headers);
+  if (settings.sendRequester) for (const header of Object.entries(requesterHeaders(context))) headers.set(...header);
   if (body !== undefined && !headers.has("content-type")) headers.set("content-type", "application/json");
   if (!readOnly) headers.set("idempotency-key", context.idempotencyKey);
   try {
     for (let [url, hops] = [request.url, 0]; ; hops++) {
-      const response = await fetch(url, { method, headers, body, redirect: "manual", signal: context.signal });
+      const response = await patientFetch(url, { method, headers, body, redirect: "manual", signal: context.signal });
       const next = method === "GET" && readOnly && hops < MOST_REDIRECTS && redirectOf(response, url);
       if (next) {
         await response.body?.cancel();
@@ -70,7 +74,14 @@ export async function send(settings: HttpToolSettings, request: Request, context
       return { outcome, text: `${heading}\n${read.text}`.trim() };
     }
   } catch (error) {
-    if (neverLeft(error)) return { outcome: "failed", text: `The request was not sent: ${messageOf(error)}` };
+    if (neverLeft(error)) {
+      const why = causeAndFix(error, "Check that the server is running, and check the tool's url.");
+      return {
+        outcome: "failed",
+        unsent: true,
+        text: `The request was not sent to ${new URL(request.url).host}: ${why}`,
+      };
+    }
     const why = context.signal.aborted ? "time ran out" : messageOf(error);
     return { outcome: readOnly ? "failed" : "in_doubt", text: `The request got no answer: ${why}` };
   }

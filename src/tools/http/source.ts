@@ -35,7 +35,13 @@ function httpTool(name: string, settings: HttpToolSettings, hide: Hide): Tool {
   return {
     spec: withDefinition(
       { ...spec, checkbox: null, editable: true, screen: null },
-      { method, url: hide(url), headers: withoutCredentials(headers, hide), schema },
+      {
+        method,
+        url: hide(url),
+        headers: withoutCredentials(headers, hide),
+        schema,
+        ...(settings.sendRequester && { sendRequester: true }),
+      },
     ),
     prepare(args): Promise<Prepared> {
       const prepared = validate(args);

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Hide } from "../secrets.js";
 import type { McpSettings } from "../settings.js";
 import { Session } from "./session.js";
+import type { Trouble } from "./trouble.js";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
@@ -10,7 +12,9 @@ export class Connection {
   /** The tools as last listed. They outlive a session, so that waiting actions survive a restart. */
   listed: unknown[] | null = null;
   /** Why the server cannot be used now. */
-  trouble: string | null = "it has not answered yet";
+  trouble: Trouble | null = { cause: "it has not answered yet", fix: null };
+  /** Set while calls get 401. A server may list its tools for anyone, so a new session does not clear it. */
+  unauthorized: Trouble | null = null;
   private current: Session | undefined;
   private opening: Promise<Session | undefined> | undefined;
   private readonly unclosed = new Set<Session>();
@@ -32,6 +36,19 @@ export class Connection {
     await this.listing;
     if (this.closed) return undefined;
     return this.current ?? (this.opening ??= this.open().finally(() => (this.opening = undefined)));
+  }
+
+  /** Like `session`, and `listed` is what the server would list now. */
+  async freshSession(): Promise<Session | undefined> {
+    const before = this.current;
+    if (before && !before.announcesChanges) this.refresh(before);
+    return this.session();
+  }
+
+  setUnauthorized(trouble: Trouble | null): void {
+    if (!trouble && !this.unauthorized) return;
+    this.unauthorized = trouble;
+    this.changed();
   }
 
   private async open(): Promise<Session | undefined> {
@@ -69,7 +86,9 @@ export class Connection {
       if (session !== this.current) return;
       this.stale = false;
       try {
-        this.listed = await session.list();
+        const listed = await session.list();
+        if (isDeepStrictEqual(listed, this.listed)) return;
+        this.listed = listed;
       } catch (error) {
         return this.drop(session, error);
       }
@@ -95,7 +114,7 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    [this.closed, this.trouble] = [true, "Countersign is stopping"];
+    [this.closed, this.trouble] = [true, { cause: "Countersign is stopping", fix: null }];
     clearTimeout(this.retry);
     await Promise.all([...this.unclosed].map((session) => session.close()));
   }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { decode } from "../../base/text.js";
 import { describeBinary, looksBinary, MB } from "../results.js";
 import type { ToolFile, ToolResult } from "../tool.js";
+import { exactJson } from "./digits.js";
 import { WAS_CUT } from "./shrink.js";
 
 const mimeType = z.string().catch("unknown type");
@@ -23,7 +24,11 @@ function leaves(value: unknown, depth = 0): unknown[] {
 }
 
 /** Most servers say the same thing twice, and twice would spoil the result as input for code. */
-function repeats(structured: unknown, content: unknown[], text: string): boolean {
+function repeats({ json, numbers }: ReturnType<typeof exactJson>, content: unknown[], text: string): boolean {
+  // What follows compares rounded numbers, so it cannot tell whether the text has kept their digits.
+  const written = new Set(numbers.length > 0 ? text.match(/-?\d+(\.\d+)?(e[+-]?\d+)?/gi) : []);
+  if (numbers.some((number) => !written.has(number))) return false;
+  const structured: unknown = JSON.parse(json);
   try {
     if (isDeepStrictEqual(JSON.parse(text), structured)) return true;
   } catch {
@@ -51,8 +56,8 @@ export function toResult(answer: Record<string, unknown>): ToolResult {
 
   const text = lines.join("\n");
   const structured = answer.structuredContent ?? null;
-  if (structured !== null && text.length <= MB && !repeats(structured, content, text))
-    lines.push(JSON.stringify(structured));
+  const exact = structured !== null && text.length <= MB ? exactJson(structured) : null;
+  if (exact && !repeats(exact, content, text)) lines.push(exact.json);
   if (answer[WAS_CUT]) lines.push("[Cut: the server's answer was too large to read whole.]");
   const empty = answer.isError ? "The tool reported an error and gave no reason." : "Done.";
   return { outcome: answer.isError ? "failed" : "succeeded", text: lines.join("\n") || empty, images };

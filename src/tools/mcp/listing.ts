@@ -73,6 +73,11 @@ export function specOf(
       screen: screen && toolName(server, screen.name),
       timeoutMs: settings.timeoutMs,
     },
-    { name: listed.name, schema, to: destination(settings.transport, hide) },
+    {
+      name: listed.name,
+      schema,
+      to: destination(settings.transport, hide),
+      ...(settings.sendRequester && { sendRequester: true }),
+    },
   );
 }

@@ -1,11 +1,17 @@
-import { Client, ProtocolError, SdkHttpError, UnsupportedProtocolVersionError } from "@modelcontextprotocol/client";
+import {
+  Client,
+  ProtocolError,
+  SdkHttpError,
+  type Tool,
+  UnsupportedProtocolVersionError,
+} from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { messageOf } from "../errors.js";
 import type { Hide } from "../secrets.js";
 import type { McpSettings } from "../settings.js";
 import type { JsonObject } from "../tool.js";
 import { NotSent, StdioTransport } from "./stdio.js";
 import { StreamableTransport } from "./streamable.js";
+import { type Trouble, troubleOf } from "./trouble.js";
 
 /** `npx` may have to download the server first. */
 const CONNECT_MS = 60_000;
@@ -24,11 +30,22 @@ export interface SessionEvents {
   closed: () => void;
 }
 
+export interface Request {
+  params: { name: string; arguments: JsonObject; _meta: JsonObject };
+  /** The tool's input schema, as the server listed it. */
+  schema: JsonObject;
+  /** A local server gets none. */
+  headers: Record<string, string>;
+  signal: AbortSignal;
+}
+
 /** One connection, from its handshake to its end. */
 export class Session {
   private readonly client: Client;
   private transport: StdioTransport | StreamableTransport | undefined;
   private readonly calls = new Set<Promise<unknown>>();
+  /** The channel for announcements that was open when the last list was asked for. */
+  private listedOn: object | null = null;
 
   constructor(
     private readonly settings: McpSettings,
@@ -56,25 +73,48 @@ export class Session {
     await this.client.connect(this.transport, { timeout: CONNECT_MS });
   }
 
+  private get channel(): object | null {
+    if (!this.client.getServerCapabilities()?.tools?.listChanged) return null;
+    return this.transport instanceof StreamableTransport ? this.transport.announcements.stream : this;
+  }
+
+  /** Whether we would have heard of any change since the last list. Many hosted servers have no stream to say it on. */
+  get announcesChanges(): boolean {
+    return this.listedOn !== null && this.listedOn === this.channel;
+  }
+
   async list(): Promise<unknown[]> {
+    const { channel } = this;
     let tools: unknown[] = [];
     let cursor: string | null | undefined;
-    for (let pages = 0; pages < MOST_PAGES && tools.length <= MOST_TOOLS; pages++) {
+    const [cursors, earlier] = [new Set<string>(), new Set<string>()];
+    while (cursors.size < MOST_PAGES) {
       const request = { method: "tools/list", params: cursor ? { cursor } : {} };
       const page = await this.client.request(request, pageSchema, { timeout: LIST_MS });
-      tools = tools.concat(page.tools);
+      // A server that ignores the cursor sends a page again, and tools that were listed twice would both be withheld.
+      tools = tools.concat(page.tools.filter((tool) => !earlier.has(JSON.stringify(tool))));
+      if (tools.length > MOST_TOOLS) break;
       cursor = page.nextCursor;
-      if (!cursor && tools.length <= MOST_TOOLS) return tools;
+      if (!cursor || cursors.has(cursor)) {
+        this.listedOn = channel;
+        return tools;
+      }
+      cursors.add(cursor);
+      for (const tool of page.tools) earlier.add(JSON.stringify(tool));
     }
     throw new Error(`its list is over the limit of ${MOST_TOOLS} tools or ${MOST_PAGES} pages`);
   }
 
-  async call(params: JsonObject, signal: AbortSignal): Promise<Record<string, unknown>> {
+  async call({ params, schema, headers, signal }: Request): Promise<Record<string, unknown>> {
     if (!this.client.transport) throw new NotSent("the connection has closed");
-    const call = this.client.request({ method: "tools/call", params }, resultSchema, {
-      signal,
-      timeout: LONGEST_TIMER,
-    });
+    const options = { signal, headers, timeout: LONGEST_TIMER };
+    // The newer protocol wants marked arguments repeated as headers. Only `callTool` sends those, at the price of
+    // its stricter reading of the result. Given the definition, it never sends a call a second time.
+    const isMirrored = this.client.getProtocolEra() === "modern" && JSON.stringify(schema).includes('"x-mcp-header"');
+    const toolDefinition = { name: params.name, inputSchema: schema as Tool["inputSchema"] };
+    const call = isMirrored
+      ? this.client.callTool(params, { ...options, toolDefinition })
+      : this.client.request({ method: "tools/call", params }, resultSchema, options);
     this.calls.add(call);
     return call.finally(() => this.calls.delete(call));
   }
@@ -86,13 +126,13 @@ export class Session {
     return error.status === 404 || (error.status === 400 && /session|not initialized/i.test(error.message));
   }
 
-  explain(error: unknown): string {
+  explain(error: unknown): Trouble {
     if (error instanceof UnsupportedProtocolVersionError && !this.settings.negotiate)
-      return "it needs a newer protocol (set negotiate: true)";
-    if (error instanceof SdkHttpError) return `it answered HTTP ${error.status}`;
+      return { cause: "it needs a newer protocol", fix: "Set negotiate: true." };
     // The server has said why, which tells more than how it then ended.
-    if (error instanceof ProtocolError) return error.message;
-    return (this.transport instanceof StdioTransport && this.transport.ending) || messageOf(error);
+    if (error instanceof ProtocolError) return { cause: error.message, fix: null };
+    const ending = this.transport instanceof StdioTransport && this.transport.ending;
+    return ending ? { cause: ending, fix: null } : troubleOf(error, this.hide);
   }
 
   /** Calls that are under way may still be answered. */

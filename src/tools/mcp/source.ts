@@ -7,6 +7,7 @@ import type { Source, Tool } from "../tool.js";
 import { callTool } from "./call.js";
 import { Connection } from "./connection.js";
 import { type Listed, listedSchema, namesOf, schemaOf, specOf, toolName } from "./listing.js";
+import { inWords } from "./trouble.js";
 
 interface Offer {
   tools: Tool[];
@@ -35,13 +36,15 @@ export async function openMcp(server: string, settings: McpSettings, all: string
     const spec = specOf(server, settings, listed, screen, opening.hide);
     const known = offer.tools.find((tool) => tool.spec.definition === spec.definition);
     if (known?.spec.screen === spec.screen) return known;
-    const validate = validator(schemaOf(listed));
+    const schema = schemaOf(listed);
+    const validate = validator(schema);
     const unchanged = (): boolean => offer.tools.some((tool) => tool.spec.definition === spec.definition);
+    const { sendRequester = false } = settings;
+    const call = { server, name: listed.name, schema, readOnly: spec.readOnly, sendRequester, unchanged };
     return {
       spec,
       prepare: (args) => Promise.resolve(validate(args)),
-      run: (args, context) =>
-        callTool(connection, { server, name: listed.name, args, readOnly: spec.readOnly, unchanged }, context),
+      run: (args, context) => callTool(connection, { ...call, args }, context),
     };
   }
 
@@ -75,12 +78,17 @@ export async function openMcp(server: string, settings: McpSettings, all: string
 
   await within(opening.patienceMs, connection.session());
   const keys = "url" in settings.transport ? "url and headers" : "command, args and env";
-  const down = (why: string): string => `The server is not available: ${why}. Check its ${keys}.`;
+  function problems(): string[] {
+    const trouble = connection.trouble ?? connection.unauthorized;
+    if (!trouble) return offer.problems;
+    const words = inWords({ cause: trouble.cause, fix: trouble.fix ?? `Check its ${keys}.` });
+    return [`The server is not available: ${words}`, ...offer.problems];
+  }
   return {
     name: server,
     concurrency: settings.concurrency,
     tools: () => offer.tools,
-    problems: () => (connection.trouble ? [down(connection.trouble), ...offer.problems] : offer.problems),
+    problems,
     hints: () => offer.hints,
     close: () => connection.close(),
   };

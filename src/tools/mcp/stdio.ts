@@ -2,14 +2,23 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import { networkVariables } from "../../base/network.js";
 import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import type { Hide } from "../secrets.js";
 import type { McpTransport } from "../settings.js";
+import { DigitKeeper } from "./digits.js";
 import { Shrinker } from "./shrink.js";
 
 /** The request was not handed to the server. */
 export class NotSent extends Error {}
+
+/** A server needs the proxy and the authorities as we do, if only for `npx`. Its own value wins in either case. */
+function environmentWith(own: Record<string, string>): Record<string, string> {
+  const taken = Object.keys(own).map((name) => name.toUpperCase());
+  const network = Object.entries(networkVariables()).filter(([name]) => !taken.includes(name.toUpperCase()));
+  return { ...getDefaultEnvironment(), ...Object.fromEntries(network), ...own };
+}
 
 /** The library's own transport hangs up on a large result, and does not say why a server ended. */
 export class StdioTransport implements Transport {
@@ -35,7 +44,7 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.settings;
     // In a process group of its own, Ctrl-C does not kill it mid-call, and we can end what `npx` started.
-    const child = spawn(command, args, { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: true });
+    const child = spawn(command, args, { cwd, env: environmentWith(env), detached: true });
     this.child = child;
     this.closed = new Promise((resolve) => child.on("close", resolve));
     child.on("error", (error) => (this.ending ??= `${command} could not be started (${error.message})`));
@@ -58,7 +67,7 @@ export class StdioTransport implements Transport {
   }
 
   private read(child: ChildProcessWithoutNullStreams): void {
-    const shrinker = new Shrinker("line");
+    const [shrinker, digits] = [new Shrinker("line"), new DigitKeeper(true)];
     const buffer = new ReadBuffer({ maxBufferSize: Infinity });
     const next = (): JSONRPCMessage | null | undefined => {
       try {
@@ -70,7 +79,7 @@ export class StdioTransport implements Transport {
     };
     child.stdout.on("data", (chunk: Buffer) => {
       try {
-        buffer.append(shrinker.push(chunk));
+        buffer.append(digits.push(shrinker.push(chunk)));
         for (let message = next(); message !== null; message = next()) if (message) this.onmessage?.(message);
       } catch (error) {
         this.ending ??= messageOf(error);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LEGAL_NAME, withDefinition } from "../definition.js";
-import { brokeAfterLeaving, causes, messageOf } from "../errors.js";
+import { brokeAfterLeaving, causes, messageOf, neverLeft } from "../errors.js";
 import { describeBinary } from "../results.js";
 import { forModel } from "../schema/for-model.js";
 import type { SourceSettings } from "../settings.js";
@@ -102,7 +102,8 @@ export function toolFrom(definition: ToolDefinition, source: string, settings: S
       } catch (error) {
         const said = causes(error).some((cause) => IN_DOUBT in cause);
         const inDoubt = said || context.signal.aborted || brokeAfterLeaving(error);
-        return { outcome: inDoubt ? "in_doubt" : "failed", text: messageOf(error) };
+        if (inDoubt) return { outcome: "in_doubt", text: messageOf(error) };
+        return { outcome: "failed", ...(neverLeft(error) && { unsent: true }), text: messageOf(error) };
       }
     },
   };

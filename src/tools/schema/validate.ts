@@ -48,11 +48,19 @@ function problemOf({ instancePath, params, message = "is not valid" }: ErrorObje
   return { argument: path[0] ?? null, message: `${path.join(".") || "The arguments"} ${fault}.` };
 }
 
+/** Generators write `default: null` for "may be left out". Sent as null, it would tell many APIs to clear the field. */
+function dropNullDefaults({ properties, required }: JsonObject): void {
+  for (const [name, property] of Object.entries(isObject(properties) ? properties : {})) {
+    if (isObject(property) && property.default === null && ![required].flat().includes(name)) delete property.default;
+  }
+}
+
 /** Fills in defaults and coerces nothing. Throws if the schema cannot be used. */
 export function validator(original: JsonObject): (args: unknown) => Prepared {
   const schema = modernise(original);
   if (schema.type !== undefined && ![schema.type].flat().includes("object"))
     throw new Error("it does not describe an object");
+  walk(schema, dropNullDefaults);
   // Tuples are where the drafts disagree, and `$schema` is too often absent or wrong to go by.
   let newTuples = false;
   walk(schema, (part) => void (newTuples ||= "prefixItems" in part));
