@@ -1,3 +1,4 @@
+import { AZURE_SINCE, azureVersion } from "../model/azure.js";
 import type { ModelSettings } from "../model/model.js";
 import { address, choice, count, decimal, flag, spelt } from "./values.js";
 import type { VariableReader } from "./variable-reader.js";
@@ -29,20 +30,23 @@ export function readModel(reader: VariableReader): ModelSettings | null {
     reader.refuse(chosenBy, `${chosenBy} is set, so ${name} must be set too.${hint}`);
   }
 
-  const isNative = provider === "openai" || provider === "azure";
+  const azureApiVersion = byAzure ? reader.text("OPENAI_API_VERSION") : null;
+  const version = provider === "azure" && baseUrl ? azureVersion(baseUrl, azureApiVersion) : null;
+  const has = (feature: keyof typeof AZURE_SINCE): boolean =>
+    version ? version >= AZURE_SINCE[feature] : provider === "openai" || provider === "azure";
   return {
     provider,
-    api: reader.read("OPENAI_API", choice(["responses", "chat"])) ?? (isNative ? "responses" : "chat"),
+    api: reader.read("OPENAI_API", choice(["responses", "chat"])) ?? (has("responses") ? "responses" : "chat"),
     // A local server takes any key, but the client refuses to send none.
     apiKey: apiKey ?? "none",
     baseUrl,
     model: model ?? DEFAULT_OPENAI_MODEL,
-    azureApiVersion: byAzure ? reader.text("OPENAI_API_VERSION") : null,
+    azureApiVersion,
     timeoutMs: Math.round((reader.read("OPENAI_TIMEOUT_SECONDS", decimal(0.1, 3600)) ?? 180) * 1000),
     maxOutputTokens: reader.read("OPENAI_MAX_OUTPUT_TOKENS", count(16, 10_000_000)),
     maxTokensField:
       reader.read("OPENAI_MAX_TOKENS_FIELD", choice(["max_completion_tokens", "max_tokens"])) ??
-      (isNative ? "max_completion_tokens" : "max_tokens"),
+      (has("maxCompletionTokens") ? "max_completion_tokens" : "max_tokens"),
     temperature: reader.read("OPENAI_TEMPERATURE", decimal(0, 2)),
     reasoningEffort: reader.text("OPENAI_REASONING_EFFORT")?.toLowerCase() ?? null,
     images: reader.read("OPENAI_IMAGES", flag) ?? true,

@@ -1,29 +1,46 @@
 import { connect, type Fetch } from "./connection.js";
-import type { Conversation, Reply } from "./dialect.js";
-import { complaintError, quote } from "./failure.js";
-import { DIALECTS } from "./history.js";
+import type { Conversation, Ending, Reply } from "./dialect.js";
+import { complaintError, isBadOutput, isOverflow, quote } from "./failure.js";
+import { DIALECTS, historySize } from "./history.js";
 import { ModelError, type ModelSettings, type Usage } from "./model.js";
-import { adaptConversation, adaptOptions, isLasting, suspectedQuirks, type Quirk } from "./quirks.js";
+import { adaptConversation, adaptOptions, isLasting, type Quirk, suspectedQuirks } from "./quirks.js";
 
 export type Reading<T> = { ok: true; value: T } | { ok: false; problem: string };
 
+/** An answer that could not be used, which the second try tells the model of. */
+export interface Mistake {
+  reply: Reply;
+  problem: string;
+}
+
 export interface Question<T> {
-  conversation: Conversation;
+  /** `room` is the budget for the history, in characters. */
+  conversation(room: number, mistake: Mistake | null): Conversation;
   read(reply: Reply): Reading<T>;
-  /** The conversation for the second try. */
-  again(reply: Reply, problem: string): Conversation;
   signal: AbortSignal;
 }
 
 export type Ask = <T>(question: Question<T>) => Promise<{ value: T; usage: Usage; quirks: ReadonlySet<Quirk> }>;
 
-function unfinished({ cutOff }: Reply): Reading<never> | null {
-  if (cutOff === null) return null;
-  const problem =
-    cutOff === "content_filter"
-      ? "The answer was cut off by the provider's content filter."
-      : "The answer was cut off before its end, and needs to be shorter.";
-  return { ok: false, problem };
+const LEAST_ROOM = 1000;
+const UNFINISHED: Record<Exclude<Ending, "whole" | "broken">, string> = {
+  length: "The answer was cut off before its end, and needs to be shorter.",
+  filtered: "The answer was cut off by the provider's content filter.",
+  malformed: "The answer was not well formed. A call needs an offered name, and a whole JSON object as its arguments.",
+};
+
+/** Halves the room until the conversation has become shorter. Null if it cannot. */
+function lessRoom(conversationIn: (room: number) => Conversation, room: number): number | null {
+  const size = (within: number): number => historySize(conversationIn(within).messages);
+  const before = size(room);
+  for (let less = Math.floor(room / 2); less >= LEAST_ROOM; less = Math.floor(less / 2)) {
+    if (size(less) < before) return less;
+  }
+  return null;
+}
+
+function badReply(): Reply {
+  return { text: "", calls: [], items: [], refusal: null, ending: "malformed", usage: { input: 0, output: 0 } };
 }
 
 export function openAsk(settings: ModelSettings, fetch: Fetch): Ask {
@@ -40,41 +57,62 @@ export function openAsk(settings: ModelSettings, fetch: Fetch): Ask {
     }
   }
 
-  /** Goes again at once without whatever the server says it cannot take. Each quirk is tried once, so this ends. */
-  async function exchange(conversation: Conversation, signal: AbortSignal): Promise<Reply> {
-    const quirks = new Set(known);
-    for (;;) {
-      const sent = adaptConversation(conversation, quirks);
-      const outcome = await post(dialect.path, dialect.body(sent, adaptOptions(settings, sent, quirks)), signal);
-      if (outcome.ok) {
-        for (const quirk of quirks) if (isLasting(quirk)) known.add(quirk);
-        return parse(outcome.body);
-      }
-      const quirk = suspectedQuirks(outcome.complaint, sent).find((each) => !quirks.has(each));
-      if (!quirk) throw complaintError(outcome.complaint, settings);
-      quirks.add(quirk);
-    }
-  }
-
-  return async (question) => {
+  return async <T>(question: Question<T>) => {
     const usage = { input: 0, output: 0 };
-    const fail = (what: string, detail: string): ModelError =>
-      new ModelError(`${what} ${quote(detail, settings.apiKey)}`, { retryable: false, usage });
+    const quirks = new Set(known);
+    let room = settings.historyCharacters;
 
-    let conversation = question.conversation;
-    for (let attempt = 1; ; attempt++) {
-      const reply = await exchange(conversation, question.signal).catch((error: unknown) => {
-        if (question.signal.aborted || !(error instanceof ModelError)) throw error;
-        throw new ModelError(error.message, { retryable: error.retryable, retryAfterMs: error.retryAfterMs, usage });
-      });
+    /**
+     * Goes again at once without whatever the server says it cannot take. Each quirk is tried once and the room only
+     * shrinks, so this ends.
+     */
+    async function exchange(mistake: Mistake | null): Promise<Reply> {
+      const conversationIn = (within: number): Conversation => question.conversation(within, mistake);
+      for (;;) {
+        const sent = adaptConversation(conversationIn(room), quirks);
+        const outcome = await post(
+          dialect.path,
+          dialect.body(sent, adaptOptions(settings, sent, quirks)),
+          question.signal,
+        );
+        if (outcome.ok) {
+          for (const quirk of quirks) if (isLasting(quirk)) known.add(quirk);
+          return parse(outcome.body);
+        }
+        const { complaint } = outcome;
+        if (isBadOutput(complaint)) return badReply();
+        const suspects = suspectedQuirks(complaint, sent, quirks);
+        for (const quirk of suspects) quirks.add(quirk);
+        if (suspects.length > 0) continue;
+        const less = isOverflow(complaint) ? lessRoom(conversationIn, room) : null;
+        if (less === null) throw complaintError(complaint, settings);
+        room = less;
+      }
+    }
+
+    const fail = (what: string, detail: string): ModelError =>
+      new ModelError(`${what} ${quote(detail, settings.apiKey)}`, { retryable: false });
+
+    async function answer(mistake: Mistake | null): Promise<T> {
+      const reply = await exchange(mistake);
       usage.input += reply.usage.input;
       usage.output += reply.usage.output;
-      if (reply.refusal !== null) throw fail("The model declined:", reply.refusal);
+      const { ending, refusal } = reply;
+      if (refusal !== null) throw fail("The model declined:", refusal);
+      if (ending === "broken") throw new ModelError("The model's server broke off its answer.", { retryable: true });
 
-      const reading = unfinished(reply) ?? question.read(reply);
-      if (reading.ok) return { value: reading.value, usage, quirks: known };
-      if (attempt === 2) throw fail("The model twice gave an answer that could not be used.", reading.problem);
-      conversation = question.again(reply, reading.problem);
+      const reading: Reading<T> =
+        ending === "whole" ? question.read(reply) : { ok: false, problem: UNFINISHED[ending] };
+      if (reading.ok) return reading.value;
+      if (mistake) throw fail("The model twice gave an answer that could not be used.", reading.problem);
+      return answer({ reply, problem: reading.problem });
+    }
+
+    try {
+      return { value: await answer(null), usage, quirks };
+    } catch (error) {
+      if (error instanceof ModelError && !question.signal.aborted) Object.assign(error.usage, usage);
+      throw error;
     }
   };
 }

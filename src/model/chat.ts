@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { argumentsText, dataUrl, isImage, textOf } from "./dialect.js";
-import type { BodyOptions, Conversation, Dialect, Item, ModelMessage, Reply, Speech } from "./dialect.js";
+import { argumentsText, dataUrl, endingOf, isImage, joinUserMessages, textOf, userMessage } from "./dialect.js";
+import type { BodyOptions, Conversation, Dialect, Item, Message, ModelMessage, Reply, Speech } from "./dialect.js";
 import type { Part } from "./model.js";
 
 const callSchema = z.looseObject({
@@ -14,7 +14,7 @@ const messageSchema = z.looseObject({
   tool_calls: z.array(callSchema).nullish(),
 });
 
-const choiceSchema = z.object({ message: z.looseObject({}), finish_reason: z.string().nullish() });
+const choiceSchema = z.object({ message: z.looseObject({}).nullish(), finish_reason: z.string().nullish() });
 const count = z.int().nonnegative().catch(0);
 const responseSchema = z.object({
   choices: z.tuple([choiceSchema], z.unknown()),
@@ -37,12 +37,16 @@ function speech(items: Item[]): Speech {
 
 function reply(response: unknown): Reply {
   const { choices, usage } = responseSchema.parse(response);
-  const { message, finish_reason: finish } = choices[0];
+  const { finish_reason: finish } = choices[0];
+  const message = finish ? (choices[0].message ?? {}) : z.looseObject({}).parse(choices[0].message);
+  const { refusal, tool_calls: calls } = messageSchema.parse(message);
+  // Blank arguments mean "none" only if the server says that the model had finished.
+  const hasBlankCall = calls?.some((call) => !call.function.arguments);
   return {
     ...speech([message]),
     items: [message],
-    refusal: messageSchema.parse(message).refusal || null,
-    cutOff: finish === "length" || finish === "content_filter" ? finish : null,
+    refusal: refusal || null,
+    ending: endingOf(finish ?? "") ?? (hasBlankCall ? "malformed" : "whole"),
     usage: { input: usage?.prompt_tokens ?? 0, output: usage?.completion_tokens ?? 0 },
   };
 }
@@ -56,8 +60,9 @@ function user(parts: Part[]): Item {
   return { role: "user", content };
 }
 
-function assistant({ items, text, calls }: ModelMessage): Item {
-  const { tool_calls: _, ...message } = items?.[0] ?? { content: text };
+function assistant({ items, text, calls }: ModelMessage, { blankReasoning }: BodyOptions): Item {
+  const rebuilt: Item = { content: text, ...(blankReasoning && { reasoning_content: "" }) };
+  const { tool_calls: _, ...message } = items?.[0] ?? rebuilt;
   // An empty list of calls is refused, although some servers send one.
   if (calls.length === 0) return { role: "assistant", ...message };
   const originals = items ? messageSchema.parse(items[0]).tool_calls : null;
@@ -69,26 +74,36 @@ function assistant({ items, text, calls }: ModelMessage): Item {
 }
 
 /** A tool message takes only text, so images follow the last result in a user message. */
-function modelMessages(message: ModelMessage, title: string | null): Item[] {
-  const messages = [assistant(message)];
-  const images: Part[] = [];
-  for (const [index, call] of message.calls.entries()) {
-    const result = message.results[index] ?? [];
-    messages.push({ role: "tool", tool_call_id: call.id, content: textOf(result) || "(No text.)" });
-    if (!result.some(isImage)) continue;
-    images.push({ type: "text", text: `Returned by call ${call.id} (${call.name}):` }, ...result.filter(isImage));
-  }
-  if (images.length === 0) return messages;
-  return [...messages, user(images), ...(title === null ? [] : [{ role: "user", content: title }])];
+function imagesAfter({ calls, results }: ModelMessage, title: string | null): Message[] {
+  const parts = calls.flatMap(({ id, name }, index): Part[] => {
+    const images = results[index]?.filter(isImage) ?? [];
+    return images.length > 0 ? [{ type: "text", text: `Returned by call ${id} (${name}):` }, ...images] : [];
+  });
+  return parts.length > 0 ? [{ role: "user", parts }, ...(title === null ? [] : [userMessage(title)])] : [];
 }
 
-function body({ system, messages, title, functions, format }: Conversation, options: BodyOptions): Item {
+/** Mistral refuses a user message straight after a tool's, and so do the templates of open models. */
+const BRIDGE: ModelMessage = { role: "model", text: "I have the results.", calls: [], items: null, results: [] };
+
+function messagesOf({ messages, title }: Conversation, options: BodyOptions): Item[] {
+  const withImages = messages.flatMap((each) => (each.role === "model" ? [each, ...imagesAfter(each, title)] : each));
+  return joinUserMessages(withImages).flatMap((message, place, all): Item[] => {
+    if (message.role === "user") return [user(message.parts)];
+    const results = message.calls.map(({ id }, index) => ({
+      role: "tool",
+      tool_call_id: id,
+      content: textOf(message.results[index] ?? []) || "(No text.)",
+    }));
+    const needsBridge = results.length > 0 && all[place + 1]?.role === "user";
+    return [assistant(message, options), ...results, ...(needsBridge ? [assistant(BRIDGE, options)] : [])];
+  });
+}
+
+function body(conversation: Conversation, options: BodyOptions): Item {
+  const { system, functions, format } = conversation;
   return {
     model: options.model,
-    messages: [
-      { role: "system", content: system },
-      ...messages.flatMap((message) => (message.role === "user" ? user(message.parts) : modelMessages(message, title))),
-    ],
+    messages: [{ role: "system", content: system }, ...messagesOf(conversation, options)],
     ...(functions.length > 0 && {
       tools: functions.map(({ name, description, input }) => ({
         type: "function",

@@ -1,6 +1,7 @@
 import { zodResponseFormat } from "openai/helpers/zod";
+import { patientFetch } from "../base/network.js";
 import { storable } from "../base/text.js";
-import { openAsk, type Question, type Reading } from "./ask.js";
+import { openAsk, type Mistake, type Question, type Reading } from "./ask.js";
 import type { Fetch } from "./connection.js";
 import { type Conversation, type Message, type Reply, userMessage } from "./dialect.js";
 import { stepMessages, storeTurn } from "./history.js";
@@ -13,7 +14,7 @@ import {
   type Turn,
   type TurnRequest,
 } from "./model.js";
-import { formatPrompt } from "./quirks.js";
+import { formatPrompt, isSchemaRefused } from "./quirks.js";
 import { shorten, withoutThinking } from "./text.js";
 
 export const MAX_FUNCTIONS = 128;
@@ -25,7 +26,7 @@ type Said = Pick<Turn, "text" | "calls" | "raw">;
 function structuredQuestion<T>({ name, schema, system, parts, check, signal }: StructuredRequest<T>): Question<T> {
   const format = { name, schema: zodResponseFormat(schema, name).json_schema.schema ?? {} };
   const messages: Message[] = [{ role: "user", parts }];
-  const conversation: Conversation = { system, messages, title: null, functions: [], format };
+  const first: Conversation = { system, messages, title: null, functions: [], format };
 
   function read(reply: Reply): Reading<T> {
     const json = findJson(reply.text);
@@ -41,25 +42,27 @@ function structuredQuestion<T>({ name, schema, system, parts, check, signal }: S
     return problem ? { ok: false, problem } : { ok: true, value: parsed.data };
   }
 
-  function again(reply: Reply, problem: string): Conversation {
+  function conversation(_: number, mistake: Mistake | null): Conversation {
+    if (!mistake) return first;
+    const { reply, problem } = mistake;
     const text = shorten(storable(withoutThinking(reply.text)), MAX_ECHO) || "(No answer.)";
     const echo: Message = { role: "model", text, calls: [], items: null, results: [] };
     // The schema is spelt out, because a server may have ignored it without saying so.
     const note = userMessage(`That answer could not be used. ${problem}\n\n${formatPrompt(format)}`);
-    return { ...conversation, messages: [...messages, echo, note] };
+    return { ...first, messages: [...messages, echo, note] };
   }
 
-  return { conversation, read, again, signal };
+  return { conversation, read, signal };
 }
 
 function turnQuestion(request: TurnRequest, settings: ModelSettings): Question<Said> {
-  const { system, title, functions, signal } = request;
+  const { system, functions, signal } = request;
+  // It shares a message with the context, and only as the last line can it be told from that.
+  const title = request.title.trim().replace(/\s*\n\s*/g, " ");
   if (functions.length > MAX_FUNCTIONS) {
     const message = `This step has ${functions.length} tools, and a model takes at most ${MAX_FUNCTIONS}.`;
     throw new ModelError(message, { retryable: false });
   }
-  const messages = stepMessages(request, settings);
-  const conversation: Conversation = { system, messages, title, functions, format: null };
 
   function read(reply: Reply): Reading<Said> {
     const text = storable(withoutThinking(reply.text));
@@ -68,16 +71,20 @@ function turnQuestion(request: TurnRequest, settings: ModelSettings): Question<S
     return { ok: true, value: { text, calls, raw: storeTurn(reply.items, settings) } };
   }
 
-  function again(_: Reply, problem: string): Conversation {
-    const note = `Your last answer was discarded, and none of its calls was made. ${problem} Try again.`;
-    return { ...conversation, messages: [...messages, userMessage(note), userMessage(title)] };
+  function conversation(room: number, mistake: Mistake | null): Conversation {
+    const messages = stepMessages({ ...request, title }, settings, room);
+    if (mistake) {
+      const note = `Your last answer was discarded, and none of its calls was made. ${mistake.problem} Try again.`;
+      messages.push(userMessage(note), userMessage(title));
+    }
+    return { system, messages, title, functions, format: null };
   }
 
-  return { conversation, read, again, signal };
+  return { conversation, read, signal };
 }
 
 /** Makes no request until asked. Throws `ModelError` if the address or the key cannot be right. */
-export function openModel(settings: ModelSettings, fetch: Fetch = globalThis.fetch): Model {
+export function openModel(settings: ModelSettings, fetch: Fetch = patientFetch): Model {
   const ask = openAsk(settings, fetch);
   return {
     async structured(request) {
@@ -86,9 +93,7 @@ export function openModel(settings: ModelSettings, fetch: Fetch = globalThis.fet
     },
     async turn(request) {
       const { value, usage, quirks } = await ask(turnQuestion(request, settings));
-      const refusedSchemas = request.functions
-        .map(({ name }) => name)
-        .filter((name) => quirks.has(`no parameters ${name}`));
+      const refusedSchemas = request.functions.map(({ name }) => name).filter((name) => isSchemaRefused(name, quirks));
       return { ...value, usage, refusedSchemas };
     },
   };

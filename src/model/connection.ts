@@ -1,5 +1,7 @@
-import { OpenAI, type ClientOptions } from "openai";
-import { complaintInBody, complaintInError, transportError, type Complaint } from "./failure.js";
+import { APIError, OpenAI, type ClientOptions } from "openai";
+import { azureRoute } from "./azure.js";
+import { type Complaint, complaintInAnswer, complaintOf } from "./complaint.js";
+import { transportError } from "./failure.js";
 import { ModelError, type ModelSettings } from "./model.js";
 
 export type Fetch = NonNullable<ClientOptions["fetch"]>;
@@ -10,7 +12,6 @@ const OWN_URLS: Partial<Record<ModelSettings["provider"], string>> = {
   openai: "https://api.openai.com/v1",
   ark: "https://ark.cn-beijing.volces.com/api/v3",
 };
-const AZURE_VERSION = "2025-04-01-preview";
 
 /** The library fills every gap in its options from the environment, so this leaves none. */
 class Client extends OpenAI {
@@ -21,21 +22,6 @@ class Client extends OpenAI {
   }
 }
 
-/** People paste the resource's endpoint, its `/openai/v1/` route or a deployment's whole URL. */
-function azureRoute(url: URL, settings: ModelSettings): ClientOptions {
-  const [, prefix = "", rest = ""] = /^(.*?)(\/openai(?:\/.*)?)?\/*$/.exec(url.pathname) ?? [];
-  const root = `${url.origin}${prefix}/openai`;
-  const version = settings.azureApiVersion ?? url.searchParams.get("api-version");
-  if (rest.startsWith("/openai/v1") || (version === null && !rest.includes("/deployments/"))) {
-    return { baseURL: `${root}/v1`, defaultHeaders: { "api-key": settings.apiKey } };
-  }
-  return {
-    baseURL: settings.api === "chat" ? `${root}/deployments/${encodeURIComponent(settings.model)}` : root,
-    defaultQuery: { "api-version": version ?? AZURE_VERSION },
-    defaultHeaders: { "api-key": settings.apiKey, authorization: null },
-  };
-}
-
 function route(settings: ModelSettings): ClientOptions {
   const baseURL = settings.baseUrl ?? OWN_URLS[settings.provider] ?? "";
   if (!/^https?:\/\//i.test(baseURL) || !URL.canParse(baseURL)) {
@@ -44,16 +30,15 @@ function route(settings: ModelSettings): ClientOptions {
   if (!/^[ -~]+$/.test(settings.apiKey)) {
     throw new ModelError("The model's API key is empty or holds a character that no key has.", { retryable: false });
   }
-  return settings.provider === "azure" ? azureRoute(new URL(baseURL), settings) : { baseURL };
+  return settings.provider === "azure" ? azureRoute(baseURL, settings) : { baseURL };
 }
 
-/** vLLM and others put an error's fields at the top of the body, where the library does not look. */
+/** The library keeps only the `error` key of a failure's body, and many providers have none. So the whole text goes there. */
 function keepingErrors(send: Fetch): Fetch {
   return async (url, init) => {
     const response = await send(url, init);
     if (response.status < 400) return response;
-    const text = await response.text();
-    const body = /^\s*\{/.test(text) && !/"error"\s*:/.test(text) ? `{"error":${text}}` : text;
+    const body = JSON.stringify({ error: await response.text() });
     return new Response(body, { status: response.status, headers: response.headers });
   };
 }
@@ -80,7 +65,7 @@ export function connect(settings: ModelSettings, send: Fetch): Post {
     try {
       const response = await client.post<unknown>(path, { body, signal: attempt.signal });
       signal.throwIfAborted();
-      const complaint = complaintInBody(response);
+      const complaint = complaintInAnswer(response);
       return complaint ? { ok: false, complaint } : { ok: true, body: response };
     } catch (error) {
       signal.throwIfAborted();
@@ -88,9 +73,9 @@ export function connect(settings: ModelSettings, send: Fetch): Post {
         const seconds = settings.timeoutMs / 1000;
         throw new ModelError(`The model did not answer within ${seconds} seconds.`, { retryable: true });
       }
-      const complaint = complaintInError(error);
-      if (complaint) return { ok: false, complaint };
-      throw transportError(error);
+      const refusal = error instanceof APIError ? (error as APIError) : null;
+      if (refusal?.status === undefined) throw transportError(error, settings);
+      return { ok: false, complaint: complaintOf(refusal.status, refusal.error, refusal.headers) };
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", stop);

@@ -59,6 +59,15 @@ function resultsSize(turn: ModelMessage): number {
   return turn.results.reduce((sum, result) => sum + textOf(result).length, 0);
 }
 
+function turnSize(turn: ModelMessage): number {
+  return turn.text.length + JSON.stringify(turn.calls).length + resultsSize(turn);
+}
+
+/** What counts against the budget, in characters. */
+export function historySize(messages: Message[]): number {
+  return messages.reduce((sum, message) => sum + (message.role === "model" ? turnSize(message) : 0), 0);
+}
+
 /** The newest turn is always sent, so one that is over the budget by itself has its results shortened. */
 function withinBudget(turn: ModelMessage, budget: number): ModelMessage {
   if (resultsSize(turn) <= budget) return turn;
@@ -72,7 +81,7 @@ function withinBudget(turn: ModelMessage, budget: number): ModelMessage {
  * same cuts again. That wastes some room, but the prefix stays the same, and cached, for many turns.
  */
 function firstKept(turns: ModelMessage[], budget: number): number {
-  const sizes = turns.map((turn) => turn.text.length + JSON.stringify(turn.calls).length + resultsSize(turn));
+  const sizes = turns.map(turnSize);
   let first = 0;
   let total = 0;
   for (const [index, size] of sizes.entries()) {
@@ -101,8 +110,11 @@ function withNewestImages(turns: ModelMessage[]): ModelMessage[] {
 }
 
 /** A step's conversation so far, as this model can take it. */
-export function stepMessages({ context, title, history }: TurnRequest, settings: ModelSettings): Message[] {
-  const budget = settings.historyCharacters;
+export function stepMessages(
+  { context, title, history }: TurnRequest,
+  settings: ModelSettings,
+  budget: number,
+): Message[] {
   const turns = withLegalCalls(history.map((past) => withinBudget(readTurn(past, settings), budget)));
   const first = firstKept(turns, budget);
   return [

@@ -55,3 +55,36 @@ export function withNulls(value: unknown, schema: unknown, root: JsonObject): un
   }
   return filled;
 }
+
+const VALUES = new Set(["default", "const", "enum", "examples"]);
+const SCHEMA_MAPS = new Set(["properties", "patternProperties", "$defs", "definitions"]);
+const OF_OBJECTS = /[pP]roperties$|^(required|propertyNames)$/;
+const OF_ARRAYS = /[iI]tems$|^contains$/;
+
+function branchFor(type: unknown, keywords: JsonObject): JsonObject {
+  const applies = ([key]: [string, unknown]): boolean =>
+    OF_OBJECTS.test(key) ? type === "object" : !OF_ARRAYS.test(key) || type === "array";
+  const branch = Object.fromEntries(Object.entries(keywords).filter(applies));
+  if (Array.isArray(branch.enum)) branch.enum = branch.enum.filter((value) => value !== null);
+  return type === "null" ? { type } : { type, ...branch };
+}
+
+function rewritten(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(rewritten);
+  if (!isObject(schema)) return schema;
+  const mapValues = (map: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject =>
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+  const copy = mapValues(schema, (value, key) => {
+    if (VALUES.has(key)) return value;
+    return SCHEMA_MAPS.has(key) && isObject(value) ? mapValues(value, rewritten) : rewritten(value);
+  });
+  if (!Array.isArray(copy.type)) return copy;
+  const { type, description, title, default: usual, ...keywords } = copy;
+  return { description, title, default: usual, anyOf: type.map((each) => branchFor(each, keywords)) };
+}
+
+/** Gemini refuses `type: ["string", "null"]`. Every provider takes the same thing written with `anyOf`. */
+export function withoutTypeLists(schema: JsonObject): JsonObject {
+  // A reference to a place among the properties would no longer find it.
+  return JSON.stringify(schema).includes('"$ref":"#/properties/') ? schema : (rewritten(schema) as JsonObject);
+}

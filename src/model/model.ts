@@ -53,9 +53,9 @@ export interface PastTurn {
 
 export interface TurnRequest {
   system: string;
-  /** The first user message. */
+  /** The start of the first user message. */
   context: Part[];
-  /** The last user message, alone. */
+  /** Sent as the last line of the last user message. */
   title: string;
   functions: FunctionSpec[];
   history: PastTurn[];
@@ -81,8 +81,9 @@ export interface Model {
 
 /** Its message is plain words for a person in Slack, and holds no secret. */
 export class ModelError extends Error {
-  /** Whether waiting may cure it. */
+  /** True for an outage that may pass: a rate limit, a 5xx, the network, a time-out or output that broke off. */
   readonly retryable: boolean;
+  /** The provider's hint, up to an hour. It may be far shorter than the limit lasts, so use it as the least wait. */
   readonly retryAfterMs: number | null;
   /** Spent on the attempts that failed. */
   readonly usage: Usage;

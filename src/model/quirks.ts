@@ -1,7 +1,8 @@
-import { storable } from "../base/text.js";
+import { cut, storable } from "../base/text.js";
+import type { Complaint } from "./complaint.js";
 import { type BodyOptions, type Conversation, isImage, type Message, type ModelMessage } from "./dialect.js";
-import type { Complaint } from "./failure.js";
-import { parseJson } from "./json.js";
+import { isOverflow } from "./failure.js";
+import { parseJson, withoutTypeLists } from "./json.js";
 import type { FunctionSpec, ModelSettings, Part } from "./model.js";
 
 /** Something that a server turned out not to take. */
@@ -12,49 +13,78 @@ export type Quirk =
   | "no encrypted reasoning"
   | "no reasoning with tools"
   | "no turn without reasoning"
+  | "no long descriptions"
+  | "not these schemas"
   | `no format ${string}`
   | `no parameters ${string}`;
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const ABOUT_IMAGES = /image|vision|multi-?modal|content.{0,40}string/i;
 const NO_VISION = /not support|only supported|n't support|unknown variant|multi-?modal|content.{0,40}string/i;
-const ABOUT_FORMAT = /response[_ ]format|json[_ ]schema|text\.format|structured output|guided|grammar/i;
+const ABOUT_FORMAT = /response[_ ]?(format|schema)|json[_ ]schema|text\.format|structured output|guided|grammar/i;
 const ABOUT_HISTORY = /encrypted|reasoning|signature|item with id|arguments|extra inputs|unknown parameter: 'input/i;
+const ABOUT_SCHEMAS = /schema|parameters|function.?declaration|grammar/i;
+/** Azure's Chat Completions has had this limit. */
+const LONGEST_DESCRIPTION = 1024;
 
 /** The others are about one request, and say nothing of the next. */
 export function isLasting(quirk: Quirk): boolean {
-  return quirk !== "not these images" && quirk !== "not this history";
+  return !quirk.startsWith("not th");
+}
+
+export function isSchemaRefused(name: string, quirks: ReadonlySet<Quirk>): boolean {
+  return quirks.has(`no parameters ${name}`) || quirks.has("not these schemas");
 }
 
 function partsOf(message: Message): Part[] {
   return message.role === "user" ? message.parts : message.results.flat();
 }
 
-/** What might be left out to meet this complaint, likeliest first. Servers share no codes for these, only words. */
-export function suspectedQuirks({ status, message }: Complaint, sent: Conversation): Quirk[] {
-  // llama.cpp reports what it lacks with status 500, and some gateways with 404.
-  const lacks = [404, 500, 501].includes(status) && /support/i.test(message);
-  if (![400, 413, 415, 422].includes(status) && !lacks) return [];
+/** OpenAI gives a tool's name. Gemini, Anthropic and Mistral give its place in the list, each in its own way. */
+function toolsBlamed(message: string, functions: FunctionSpec[]): FunctionSpec[] {
+  const place = message.includes("function_declarations[")
+    ? /function_declarations\[(\d+)/g
+    : /\btools(?:[.[]|",)(\d+)/g;
+  const places = [...message.matchAll(place)].map(([, index]) => Number(index));
+  return functions.filter(({ name }, index) => places.includes(index) || message.includes(`for function '${name}'`));
+}
 
-  const quirks: Quirk[] = [];
-  const refused = sent.functions.find(({ name }) => message.includes(`schema for function '${name}'`));
-  if (refused) quirks.push(`no parameters ${refused.name}`);
-  if (sent.messages.flatMap(partsOf).some(isImage) && (status === 413 || ABOUT_IMAGES.test(message))) {
-    quirks.push(NO_VISION.test(message) ? "no images" : "not these images");
-  }
-  if (sent.format && ABOUT_FORMAT.test(message)) quirks.push(`no format ${sent.format.name}`);
+/** What might be left out to meet this complaint, likeliest first. Servers share no codes for these, only words. */
+function* suspects(complaint: Complaint, sent: Conversation): Generator<Quirk[]> {
+  const { status, message } = complaint;
+  const hasImages = sent.messages.flatMap(partsOf).some(isImage);
+  if (hasImages && status === 413) yield ["not these images"];
+  // A complaint of length may list what the request held, and that is not what it refuses.
+  if (isOverflow(complaint)) return;
+
+  const hasTools = sent.functions.length > 0;
+  if (hasTools && /description.{0,40}too long/i.test(message)) yield ["no long descriptions"];
+  const blamed = toolsBlamed(message, sent.functions);
+  yield blamed.map(({ name }): Quirk => `no parameters ${name}`);
+  if (hasImages && ABOUT_IMAGES.test(message)) yield [NO_VISION.test(message) ? "no images" : "not these images"];
+  if (sent.format && ABOUT_FORMAT.test(message)) yield [`no format ${sent.format.name}`];
   if (/encrypted.content.{0,30}not supported|\binclude\b.{0,30}(support|unknown)/i.test(message)) {
-    quirks.push("no encrypted reasoning");
+    yield ["no encrypted reasoning"];
   }
-  if (sent.functions.length > 0 && /tools.{0,80}reasoning.effort|reasoning.effort.{0,80}tools/i.test(message)) {
-    quirks.push("no reasoning with tools");
+  if (hasTools && /tools.{0,80}reasoning.effort|reasoning.effort.{0,80}tools/i.test(message)) {
+    yield ["no reasoning with tools"];
   }
-  const turns = sent.messages.filter((each) => each.role === "model");
-  if (turns.some((turn) => !turn.items) && message.includes("reasoning_content")) {
-    quirks.push("no turn without reasoning");
+  if (message.includes("reasoning_content") && /missing|passed back|required/i.test(message)) {
+    yield ["no turn without reasoning"];
   }
-  if (turns.some((turn) => turn.items) && ABOUT_HISTORY.test(message)) quirks.push("not this history");
-  return quirks;
+  if (sent.messages.some((each) => each.role === "model" && each.items) && ABOUT_HISTORY.test(message)) {
+    yield ["not this history"];
+  }
+  if (hasTools && blamed.length === 0 && ABOUT_SCHEMAS.test(message)) yield ["not these schemas"];
+}
+
+/** What to leave out next, of all that has not been `tried`. Empty if nothing would help. */
+export function suspectedQuirks(complaint: Complaint, sent: Conversation, tried: ReadonlySet<Quirk>): Quirk[] {
+  // llama.cpp reports what it lacks with status 500, and some gateways with 404.
+  const lacks = [404, 500, 501].includes(complaint.status) && /support|schema conversion/i.test(complaint.message);
+  if (![400, 413, 415, 422].includes(complaint.status) && !lacks) return [];
+  const untried = [...suspects(complaint, sent)].map((quirks) => quirks.filter((quirk) => !tried.has(quirk)));
+  return untried.find((quirks) => quirks.length > 0) ?? [];
 }
 
 export function formatPrompt({ name, schema }: NonNullable<Conversation["format"]>): string {
@@ -82,19 +112,22 @@ function adaptMessage(message: Message, place: number, quirks: Set<Quirk>): Mess
   const adaptParts = (parts: Part[]): Part[] => parts.map((part) => adaptPart(part, quirks));
   if (message.role === "user") return { ...message, parts: adaptParts(message.parts) };
   const turn = quirks.has("not this history") ? rebuilt(message, place) : message;
-  const blank = quirks.has("no turn without reasoning") ? [{ content: turn.text, reasoning_content: "" }] : null;
-  return { ...turn, items: turn.items ?? blank, results: turn.results.map(adaptParts) };
+  return { ...turn, results: turn.results.map(adaptParts) };
 }
 
 /** Arguments are validated against the real schema later, so the model loses only the API's help. */
 function adaptFunction(spec: FunctionSpec, quirks: Set<Quirk>): FunctionSpec {
-  const description = storable(spec.description);
-  if (!quirks.has(`no parameters ${spec.name}`)) return { ...spec, description };
-  return {
-    name: spec.name,
-    description: `${description}\nIts arguments must fit this JSON Schema: ${JSON.stringify(spec.input)}`,
-    input: { type: "object", properties: {}, additionalProperties: true },
-  };
+  const isRefused = isSchemaRefused(spec.name, quirks);
+  const schema = isRefused ? `\nIts arguments must fit this JSON Schema: ${JSON.stringify(spec.input)}` : "";
+  const description = storable(spec.description) + schema;
+  const input = isRefused
+    ? { type: "object", properties: {}, additionalProperties: true }
+    : withoutTypeLists(spec.input);
+  if (!quirks.has("no long descriptions") || description.length <= LONGEST_DESCRIPTION) {
+    return { name: spec.name, description, input };
+  }
+  // The schema's own description has no limit, so the model still gets every word.
+  return { name: spec.name, description: cut(description, LONGEST_DESCRIPTION), input: { ...input, description } };
 }
 
 export function adaptConversation(conversation: Conversation, quirks: Set<Quirk>): Conversation {
@@ -105,7 +138,7 @@ export function adaptConversation(conversation: Conversation, quirks: Set<Quirk>
     messages: conversation.messages.map((message, place) => adaptMessage(message, place, quirks)),
     title: title === null ? null : storable(title),
     functions: conversation.functions.map((spec) => adaptFunction(spec, quirks)),
-    format: byPrompt ? null : format,
+    format: format && !byPrompt ? { ...format, schema: withoutTypeLists(format.schema) } : null,
   };
 }
 
@@ -115,5 +148,6 @@ export function adaptOptions(settings: ModelSettings, sent: Conversation, quirks
     ...settings,
     reasoningEffort: unreasoned ? "none" : settings.reasoningEffort,
     encryptedReasoning: !quirks.has("no encrypted reasoning"),
+    blankReasoning: quirks.has("no turn without reasoning"),
   };
 }

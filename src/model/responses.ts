@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { argumentsText, dataUrl, isImage, textOf } from "./dialect.js";
+import { argumentsText, dataUrl, endingOf, isImage, joinUserMessages, textOf } from "./dialect.js";
 import type { BodyOptions, Conversation, Dialect, Item, ModelMessage, Reply, Speech } from "./dialect.js";
 import type { Part } from "./model.js";
 
@@ -40,11 +40,13 @@ function speech(items: Item[]): Speech {
 
 function reply(response: unknown): Reply {
   const { status, output, incomplete_details: incomplete, usage } = responseSchema.parse(response);
+  const isCutOff =
+    incomplete?.reason || (status && status !== "completed") || output.some((item) => item.status === "incomplete");
   return {
     ...speech(output),
     items: output,
     refusal: joined(output.filter(isMessage), "refusal") || null,
-    cutOff: incomplete?.reason || (status && status !== "completed" ? status : null),
+    ending: isCutOff ? (endingOf(incomplete?.reason ?? "") ?? "broken") : "whole",
     usage: { input: usage?.input_tokens ?? 0, output: usage?.output_tokens ?? 0 },
   };
 }
@@ -79,7 +81,7 @@ function body({ system, messages, functions, format }: Conversation, options: Bo
     store: false,
     ...(options.encryptedReasoning && { include: ["reasoning.encrypted_content"] }),
     instructions: system,
-    input: messages.flatMap((message) =>
+    input: joinUserMessages(messages).flatMap((message) =>
       message.role === "user" ? { role: "user", content: content(message.parts) } : modelItems(message),
     ),
     ...(functions.length > 0 && {

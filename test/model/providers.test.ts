@@ -38,6 +38,8 @@ test.each([
   ["chat", "", "V", "/openai/deployments/m/chat/completions?api-version=V"],
   ["responses", "/", "V", "/openai/responses?api-version=V"],
   ["responses", "/openai", "V", "/openai/responses?api-version=V"],
+  ["responses", "", "2024-10-21", "/openai/v1/responses"],
+  ["responses", "/openai/deployments/m/chat/completions?api-version=2025-01-01-preview", null, "/openai/v1/responses"],
   ["responses", "", null, "/openai/v1/responses"],
   ["chat", "/openai/v1/", "V", "/openai/v1/chat/completions"],
   [

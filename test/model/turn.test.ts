@@ -128,7 +128,7 @@ test("unknown fields are sent back, and loosely spelt calls are made legal", asy
   const turn = await model.turn(stepRequest());
   expect(turn.calls).toEqual([{ name: "lookup", arguments: '{"id":"1"}' }]);
   await model.turn(stepRequest([{ raw: turn.raw, results: [[text("A")]] }]));
-  expect((last().body.messages as unknown[])[3]).toMatchObject({
+  expect((last().body.messages as unknown[])[2]).toMatchObject({
     novel: [1],
     tool_calls: [{ extra_content: call.extra_content }],
   });
@@ -146,7 +146,7 @@ test("another model's turn gets blank reasoning where the server insists on some
   const { raw } = await openModel({ ...settings, model: "other" }).turn(stepRequest());
   server.fault({ status: 400, message: "Missing `reasoning_content` field in the assistant message." });
   await model.turn(stepRequest([{ raw, results: [[text("A")]] }]));
-  expect((last().body.messages as unknown[])[3]).toMatchObject({ reasoning_content: "", tool_calls: [{}] });
+  expect((last().body.messages as unknown[])[2]).toMatchObject({ reasoning_content: "", tool_calls: [{}] });
 });
 
 test("too many tools, or a damaged history, fail in plain words before any request", async () => {

@@ -10,7 +10,7 @@ export interface ModelRequest {
   system: string;
   /** All but the system text, in order. */
   text: string;
-  /** For a step, the last user message. */
+  /** For a step, the last line of the last user message. */
   title: string;
   /** How many turns with calls came before. */
   turn: number;
@@ -77,7 +77,13 @@ export function describe(
     kind,
     system,
     text: join(entries.filter((entry) => !isSystem(entry))),
-    title: kind === "step" ? (entries.findLast(({ role }) => role === "user")?.text ?? "") : "",
+    title:
+      kind === "step"
+        ? (entries
+            .findLast(({ role }) => role === "user")
+            ?.text.split("\n")
+            .at(-1) ?? "")
+        : "",
     turn: entries.filter((entry) => entry.calls.length > 0).length,
     results: entries.flatMap((entry) => entry.calls).map((call) => results.get(call.id) ?? ""),
     functions: functions.map(({ name }) => name),
