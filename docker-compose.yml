@@ -1,6 +1,11 @@
 # For real Slack: the playground answers only its own machine. See docs/deploying.md.
 name: countersign
 
+# Docker's default log is never rotated.
+x-logging: &logging
+  driver: json-file
+  options: { max-size: 10m, max-file: "5" }
+
 x-countersign: &countersign
   build:
     context: .
@@ -32,6 +37,9 @@ x-countersign: &countersign
     interval: 10s
     timeout: 5s
     start_period: 60s
+  # In a container, localhost is the container. This name is the host, for a model or a server that runs there.
+  extra_hosts: ["host.docker.internal:host-gateway"]
+  logging: *logging
   # Reaps what Chromium and MCP servers leave behind.
   init: true
   # Longer than COUNTERSIGN_SHUTDOWN_SECONDS, so that started calls can finish.
@@ -71,6 +79,7 @@ services:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, countersign]
       interval: 5s
       start_period: 60s
+    logging: *logging
     shm_size: 256mb
     stop_grace_period: 60s
     restart: unless-stopped
@@ -84,6 +93,7 @@ services:
       test: [CMD, redis-cli, -e, ping]
       interval: 5s
       start_period: 30s
+    logging: *logging
     restart: unless-stopped
 
 volumes:

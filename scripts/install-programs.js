@@ -4,11 +4,16 @@ import { findProgram, usualFolders } from "../src/db/local/binaries.js";
 import { askOnTerminal, findConda, installFromConda } from "../src/db/local/install.js";
 import { condaPrefix, has } from "../test/support/programs.js";
 
-/** conda-forge has no Chromium. */
+/** conda-forge has no Chromium, PgBouncer or Squid. */
 const PACKAGES = {
   postgres: { debian: "postgresql", conda: "postgresql" },
   redis: { debian: "redis-server", conda: "redis-server" },
   chromium: { debian: "chromium" },
+  // Only slow suites need these. Debian's docker-compose is too old for the file.
+  pgbouncer: { debian: "pgbouncer", isForFull: true },
+  squid: { debian: "squid", isForFull: true },
+  openssl: { debian: "openssl", conda: "openssl", isForFull: true },
+  "docker-compose": { conda: "docker-compose", isForFull: true },
 };
 
 async function installFromDebian(names) {
@@ -27,8 +32,9 @@ async function installFromDebian(names) {
 }
 
 /** Tries conda-forge first, which leaves the system as it is. Resolves to the programs that are still missing. */
-export async function installPrograms() {
-  const missing = () => Object.keys(PACKAGES).filter((program) => !has(program));
+export async function installPrograms(isFull) {
+  const wanted = Object.keys(PACKAGES).filter((program) => isFull || !PACKAGES[program].isForFull);
+  const missing = () => wanted.filter((program) => !has(program));
   const conda = findConda(usualFolders());
   for (const program of missing()) {
     if (!conda || !PACKAGES[program].conda) continue;
@@ -36,7 +42,7 @@ export async function installPrograms() {
     const failure = await installFromConda(conda, condaPrefix(program), PACKAGES[program].conda);
     if (failure) console.error(`That failed: ${failure}`);
   }
-  const rest = missing();
-  if (rest.length > 0) await installFromDebian(rest.map((program) => PACKAGES[program].debian));
+  const rest = missing().flatMap((program) => PACKAGES[program].debian ?? []);
+  if (rest.length > 0) await installFromDebian(rest);
   return missing();
 }

@@ -12,12 +12,14 @@ const SLOW = [
   "agent/{growth,limits}",
   "cli/{audit,doctor,init,policy,runs,start}",
   "db/local{,-install,-support}",
+  "deploy/image",
   "eval/eval",
   "examples/invoice",
   "faults/{checks,outages}",
   "operations/{keeping,limits,roles,shutdown,watching}",
   "package/install",
   "playground/{crossed-clicks,page}",
+  "services/{postgres,proxy,redis}",
   "tools/mcp-servers",
   "tools/web/{click,login,portal}",
 ];
@@ -26,7 +28,7 @@ const run = (program, ...rest) => spawnSync(program, rest, { stdio: "inherit" })
 
 async function main() {
   const { installPrograms } = await tsImport("./install-programs.js", import.meta.url);
-  const missing = await installPrograms();
+  const missing = await installPrograms(args.includes("--full"));
   if (missing.includes("postgres") || (missing.length > 0 && process.env.CI)) {
     console.error(`The tests need ${missing.join(", ")}, which could not be installed. Install by hand and try again.`);
     return 1;

@@ -1,5 +1,6 @@
 // Node 20's `fetch` ignores HTTPS_PROXY, and every Node reads NODE_EXTRA_CA_CERTS only at launch, before `.env`.
 import tls, { type SecureContext } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import ipaddr from "ipaddr.js";
 import {
   Agent,
@@ -90,6 +91,7 @@ function trusting(pem: string): SecureContext {
 
 /** From now on every `fetch` of this process, those of libraries and tool modules too, follows these settings. */
 export function useNetwork(settings: NetworkSettings): void {
+  if (isDeepStrictEqual(settings, current?.settings)) return;
   if (!settings.httpProxy && !settings.httpsProxy && !settings.authorities) return;
   const trust = settings.authorities ? { secureContext: trusting(settings.authorities.pem) } : {};
   const agent = new Agent({

@@ -1,33 +1,13 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "pg";
 import type { Storage } from "../config/settings.js";
 import { Database } from "../db/database.js";
-import { codeOf, messageOf, UsageError } from "./failure.js";
+import { connectionProblem } from "../db/unreachable.js";
+import { codeOf, UsageError } from "./failure.js";
 import { remark } from "./print.js";
 
-const FIXES: Record<string, string> = {
-  "28P01": "Check the user and password in DATABASE_URL.",
-  "3D000": "Create it with createdb, or correct DATABASE_URL.",
-};
 const NO_TABLE = "42P01";
 const NO_COLUMN = "42703";
-
-/** Why the database cannot be used, with the fix; null if it answers. */
-export async function connectionProblem(url: string): Promise<string | null> {
-  let client: Client | undefined;
-  try {
-    client = new Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
-    await client.on("error", () => {}).connect();
-    return null;
-  } catch (error) {
-    const place = client ? ` at ${client.host}:${client.port}` : "";
-    const fix = FIXES[codeOf(error) ?? ""] ?? "Check that Postgres is running and that DATABASE_URL is right.";
-    return `Cannot connect to the database${place} (${messageOf(error)}). ${fix}`;
-  } finally {
-    await client?.end();
-  }
-}
 
 export function hasDatabase({ databaseUrl, dataFolder }: Storage): boolean {
   return databaseUrl !== null || lstatSync(join(dataFolder, "postgres"), { throwIfNoEntry: false }) !== undefined;

@@ -1,6 +1,6 @@
 import { startApp } from "../app/app.js";
 import type { Settings } from "../config/settings.js";
-import { connectionProblem } from "./database.js";
+import { connectionProblem } from "../db/unreachable.js";
 import { codeOf, isExpected, UsageError } from "./failure.js";
 import { remark, visibleLines } from "./print.js";
 import { type CommonOptions, joinNetwork, readConfiguration, readEnvironment } from "./settings.js";
@@ -50,6 +50,9 @@ export async function run({ role, paused = false, ...options }: Options): Promis
   const settings = { ...readConfiguration(options), ...readEnvironment() };
   const signalled = untilSignal(settings.shutdownMs);
   await joinNetwork();
+  // Behind a pooler in the wrong mode, starting would seem to work.
+  const problem = settings.databaseUrl && (await connectionProblem(settings.databaseUrl));
+  if (problem) throw new UsageError(problem);
   const say = (text: string): void => void process.stdout.write(`${visibleLines(text)}\n`);
   const app = await startApp(settings, { role, paused, say }).catch(async (error: unknown) => {
     throw await named(error, settings);

@@ -1,5 +1,6 @@
 import { drizzle } from "drizzle-orm/node-postgres";
-import { Pool, type PoolClient } from "pg";
+import type { Pool, PoolClient } from "pg";
+import { connectionString, openPool } from "./connection.js";
 import { point } from "./point.js";
 import type { WorkKey } from "./schema.js";
 import { type Db, type DueWork, type NewEvent, Transaction } from "./transaction.js";
@@ -23,24 +24,12 @@ export class Database {
   readonly #dbs = new WeakMap<PoolClient, Db>();
 
   constructor({ url, poolSize = 10, leaseMs = 30_000 }: DatabaseOptions) {
-    this.url = url;
+    this.url = connectionString(url);
     this.leaseMs = leaseMs;
-    this.pool = new Pool({
-      connectionString: url,
-      max: poolSize,
-      connectionTimeoutMillis: 10_000,
-      idleTimeoutMillis: 60_000,
-      keepAlive: true,
-      // Statements that are sent together on one connection then share a round trip.
-      pipeline: true,
-      application_name: "countersign",
-      // A frozen process must not keep a scope locked.
-      lock_timeout: 15_000,
-      idle_in_transaction_session_timeout: 10_000,
-    });
-    // A broken connection fails its own query; unheard, the event would end the process.
-    this.pool.on("error", () => {});
-    this.pool.on("connect", (client) => client.on("error", () => {}));
+    // A frozen process must not keep a scope locked.
+    const limits = { lock_timeout: "15s", idle_in_transaction_session_timeout: "10s" };
+    // With `pipeline`, statements that are sent together on one connection share a round trip.
+    this.pool = openPool(url, limits, { max: poolSize, pipeline: true });
     this.db = drizzle({ client: this.pool, casing: "snake_case" });
   }
 

@@ -4,9 +4,12 @@ import { createPostgresBackend, type Job, type JobsOptions as BullOptions, Queue
 import { Redis } from "ioredis";
 import { Pool } from "pg";
 import type { Logger } from "pino";
+import { openPool } from "../db/connection.js";
 import { causeOf } from "../db/errors.js";
 import { point } from "../db/point.js";
 import type { DueWork } from "../db/transaction.js";
+import { Probe } from "./probe.js";
+import { openRedis, PREFIX, redisProblem } from "./redis.js";
 
 /** Each lane is a queue with its own workers, so a slow kind of work cannot hold up another. */
 export type Lane = "work" | "delivery" | "background" | "email" | "webhook";
@@ -33,10 +36,15 @@ function jobOf({ kind, subject, afterMs, isSwept }: DueWork): { name: string; da
   return { name: kind, data: { kind, subject }, opts };
 }
 
-type Adder = Pick<Queue, "add" | "addBulk" | "close">;
+type Adder = Pick<Queue, "add" | "addBulk" | "waitUntilReady" | "close">;
 
 /** On Postgres a bulk add makes two temporary tables, which cost as much as this many single adds. */
 const BULK_FROM = { postgres: 16, redis: 2 };
+
+/** BullMQ's queries name no schema. */
+export function openQueuePool(databaseUrl: string, max: number): Pool {
+  return openPool(databaseUrl, { search_path: "bullmq, public" }, { max, application_name: "countersign queue" });
+}
 
 export interface JobsOptions {
   databaseUrl: string;
@@ -49,6 +57,7 @@ export interface JobsOptions {
 export class Jobs {
   readonly #options: JobsOptions;
   readonly #connection: Redis | Pool;
+  readonly #probe: Probe;
   readonly #queues = new Map<Lane, Adder>();
   readonly #workers: Pick<Worker, "close">[] = [];
   readonly #gathered = new Map<Lane, DueWork[]>();
@@ -61,22 +70,18 @@ export class Jobs {
   readonly #report = (error: unknown): void => {
     if (Date.now() - this.#reportedAt < 10_000) return;
     this.#reportedAt = Date.now();
-    this.#options.log.warn({ cause: causeOf(error) }, "the queue has a problem; work is delayed, not lost");
+    const { log, redisUrl } = this.#options;
+    const cause = redisUrl ? redisProblem(error, redisUrl) : causeOf(error);
+    log.warn({ cause }, "the queue has a problem; work is delayed, not lost");
   };
 
   constructor(options: JobsOptions) {
     this.#options = options;
     this.#connection = options.redisUrl
-      ? new Redis(options.redisUrl, { maxRetriesPerRequest: null, retryStrategy: (n) => Math.min(n * 100, 1000) })
-      : new Pool({
-          connectionString: options.databaseUrl,
-          // Each lane's worker keeps one client to listen on.
-          max: options.poolSize + 5,
-          connectionTimeoutMillis: 10_000,
-          application_name: "countersign queue",
-          idleTimeoutMillis: 60_000,
-          options: "-c search_path=bullmq,public",
-        }).on("connect", (client) => client.on("error", () => {}));
+      ? openRedis(options.redisUrl, { maxRetriesPerRequest: null, retryStrategy: (n) => Math.min(n * 100, 1000) })
+      : // Each lane's worker keeps one client to listen on.
+        openQueuePool(options.databaseUrl, options.poolSize + 5);
+    this.#probe = new Probe(this.#connection);
     this.#connection.on("error", this.#report);
     if (this.#connection instanceof Redis) void this.#checkEviction(this.#connection);
   }
@@ -96,17 +101,21 @@ export class Jobs {
     const options = { concurrency, runRetryDelay: 1000 };
     const worker =
       connection instanceof Redis
-        ? new Worker(lane, processor, { ...options, connection, prefix: "countersign" })
+        ? new Worker(lane, processor, { ...options, connection, prefix: PREFIX })
         : new Worker(lane, processor, { ...options, connection }, createPostgresBackend);
     worker.on("error", this.#report);
     this.#workers.push(worker);
   }
 
-  /** Throws unless the backend answers. */
+  /** Throws unless a job gets through. */
   async ping(): Promise<void> {
-    if (!(this.#connection instanceof Redis)) await this.#connection.query("select 1");
-    else if (this.#connection.status === "ready") await this.#connection.ping();
-    else throw new Error("Redis is not connected.");
+    // Commands would wait for the connection to come back, and pile up.
+    if (this.#connection instanceof Redis && this.#connection.status !== "ready")
+      throw new Error("Redis is not connected.");
+    await this.#probe.pass().catch((error: unknown) => {
+      this.#report(error);
+      throw error;
+    });
   }
 
   /** Takes no more jobs. Those in hand are abandoned: their leases say what is still to do. */
@@ -123,7 +132,7 @@ export class Jobs {
     // After this turn, in which the jobs gathered so far leave.
     await nextTurn();
     this.#isClosed = true;
-    const closing = [...this.#queues.values()].map((queue) => queue.close());
+    const closing = [this.#probe, ...this.#queues.values()].map((queue) => queue.close());
     if (this.#connection instanceof Redis) this.#connection.disconnect();
     await Promise.allSettled(closing);
     if (this.#connection instanceof Pool) await this.#connection.end();
@@ -138,7 +147,7 @@ export class Jobs {
         this.#gathered.delete(lane);
         if (this.#isClosed) return;
         point("before:job", lane);
-        await this.#send(this.#queue(lane), work.map(jobOf));
+        await this.#send(lane, work.map(jobOf));
         point("after:job", lane);
       })
       .catch(this.#report)
@@ -147,9 +156,15 @@ export class Jobs {
     return work;
   }
 
-  #send(queue: Adder, jobs: ReturnType<typeof jobOf>[]): Promise<unknown> {
-    if (jobs.length >= BULK_FROM[this.#connection instanceof Redis ? "redis" : "postgres"]) return queue.addBulk(jobs);
-    return Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts)));
+  async #send(lane: Lane, jobs: ReturnType<typeof jobOf>[]): Promise<void> {
+    const queue = this.#queue(lane);
+    await queue.waitUntilReady().catch((error: unknown) => {
+      // BullMQ remembers a failed first connection for good, so this lane would never take a job again.
+      if (this.#queues.get(lane) === queue) this.#queues.delete(lane);
+      throw error;
+    });
+    if (jobs.length >= BULK_FROM[this.#connection instanceof Redis ? "redis" : "postgres"]) await queue.addBulk(jobs);
+    else await Promise.all(jobs.map(({ name, data, opts }) => queue.add(name, data, opts)));
   }
 
   async #checkEviction(redis: Redis): Promise<void> {
@@ -166,7 +181,7 @@ export class Jobs {
     const connection = this.#connection;
     const queue =
       connection instanceof Redis
-        ? new Queue(lane, { connection, prefix: "countersign" })
+        ? new Queue(lane, { connection, prefix: PREFIX })
         : new Queue(lane, { connection }, createPostgresBackend);
     queue.on("error", this.#report);
     this.#queues.set(lane, queue);

@@ -38,12 +38,13 @@ export class Channels {
     return { name: name && !is_mpim ? `#${name}` : "", isPublic: is_private === false && !is_mpim && !is_im };
   }
 
+  /** Only those that the bot is in. It can read no others, and a workspace's whole list takes minutes. */
   async #list(): Promise<Map<string, string>> {
     const ids = new Map<string, string>();
     let cursor: string | undefined;
     do {
-      const page = await this.api.call("conversations.list", (client) =>
-        client.conversations.list({
+      const page = await this.api.call("users.conversations", (client) =>
+        client.users.conversations({
           types: "public_channel,private_channel",
           exclude_archived: true,
           limit: 1000,

@@ -53,6 +53,8 @@ const lines = (code: number, ...patterns: RegExp[]) => [
 test("a sound set-up passes, and nothing is posted or connected", async () => {
   const { folder, playground, model } = await setUp();
   const mail = await startMailServer();
+  const sockets: number[] = [];
+  playground.onChange(() => sockets.push(playground.sockets.count));
   const { code, out } = await folder(`${SOUND}\nnotices: { email: { url: "${mail.url}", from: bot@example.com } }`).run(
     "doctor",
   );
@@ -61,7 +63,9 @@ test("a sound set-up passes, and nothing is posted or connected", async () => {
     "settings",
     "database",
     "slack",
+    "queue",
     "scopes",
+    "cards",
     "channels",
     "people",
     "quorums",
@@ -73,7 +77,11 @@ test("a sound set-up passes, and nothing is posted or connected", async () => {
     expect(out).toMatch(new RegExp(`^ok +${check} `, "m"));
   }
   expect(out).toContain("Ready to start.");
-  expect([model.requests.length, model.refusals, playground.messages.all(), mail.mails]).toEqual([3, [], [], []]);
+  expect([model.requests.length, model.refusals, playground.messages.all(), mail.mails]).toEqual([4, [], [], []]);
+  const asked = playground.calls.map(({ method }) => method);
+  expect(asked).toEqual(expect.arrayContaining(["apps.connections.open", "blocks.validate", "users.conversations"]));
+  expect(new Set(sockets)).toEqual(new Set([0]));
+  expect(asked).not.toContain("conversations.list");
 });
 
 test("swapped and refused tokens and a wrong key are named, and not shown", async () => {
@@ -150,6 +158,23 @@ test("a tool whose schema the model's API refuses is named", async () => {
   const message = "Invalid schema for function 'shop_refund': 'default' is not permitted.";
   model.fault({ status: 400, message }, { when: ({ functions }) => functions.includes("shop_refund") });
   expect(await doctor()).toEqual(lines(0, /warning model: It refuses the schema of shop_refund\./));
+});
+
+test("a server that cuts a long prompt in silence fails, and one that refuses it is a warning", async () => {
+  const { doctor, model } = await setUp();
+  const when = ({ text }: { text: string }) => text.length > 20_000;
+  model.fault({ json: { word: "sun" }, usage: { input: 4096, output: 5 } }, { when });
+  expect(await doctor()).toEqual(lines(1, /failed model: It read only 4,096 .*OLLAMA_CONTEXT_LENGTH=64000/));
+  model.fault({ status: 400, message: "the request exceeds the available context size" }, { when });
+  expect(await doctor()).toEqual(lines(0, /warning model: .*Long tasks will fail.*--ctx-size/));
+});
+
+test("a sample card that Slack refuses fails, but Slack's being unable to say is only a warning", async () => {
+  const { doctor, playground } = await setUp();
+  playground.fail("blocks.validate", { error: "invalid_blocks" });
+  expect(await doctor()).toEqual(lines(1, /failed cards: Slack refuses the sample approval card/));
+  playground.fail("blocks.validate", { error: "unknown_method" });
+  expect(await doctor()).toEqual(lines(0, /warning cards: .*unknown_method/));
 });
 
 test("with every server down, each is named", async () => {

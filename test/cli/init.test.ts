@@ -10,7 +10,7 @@ const USE_THE_TOOLS = `
   await add.run({ text: "We ship on Friday", important: true });
   console.log(await list.run());`;
 
-test.each(["installed", "in a checkout"])("what init writes works at once, with the package %s", async (where) => {
+test.each(["installed", "elsewhere"])("what init writes works at once, with the package %s", async (where) => {
   const folder = folderWith();
   const read = (name: string) => readFileSync(join(folder.path, name), "utf8");
   if (where === "installed") {
@@ -19,7 +19,8 @@ test.each(["installed", "in a checkout"])("what init writes works at once, with 
   }
   const { code, out } = await folder.run("init");
   expect(code).toBe(0);
-  expect(read("tools/notes.mjs").includes('} from "countersign";')).toBe(where === "installed");
+  expect(read("tools/notes.mjs") + read("countersign.yaml")).not.toContain(built);
+  expect(out.includes("Linked")).toBe(where === "elsewhere");
   expect(statSync(join(folder.path, ".env")).mode & 0o777).toBe(0o600);
   const link = new URL(/https:\/\/api\.slack\.com\S+/.exec(out)![0]);
   expect(JSON.parse(link.searchParams.get("manifest_json")!)).toEqual(JSON.parse(read("slack-manifest.json")));
@@ -30,6 +31,7 @@ test.each(["installed", "in a checkout"])("what init writes works at once, with 
   expect(await folder.json("doctor")).toMatchObject({ ok: true });
   const notes = execFileSync(process.execPath, ["--input-type=module", "-e", USE_THE_TOOLS], { cwd: folder.path });
   expect(String(notes)).toContain("Important: We ship on Friday");
+  expect(read(".countersign/notes.txt")).toContain("We ship on Friday");
 });
 
 test("flags answer the questions", async () => {

@@ -43,3 +43,9 @@ test("only the bot publishes a port, on loopback, so workers scale and the store
   expect(published).toEqual(["bot"]);
   expect(services.bot.ports).toEqual([expect.stringMatching(/^127\.0\.0\.1:/)]);
 });
+
+test("every log is rotated, and the bot and its workers have a name for the host", () => {
+  for (const service of Object.values<any>(services)) expect(service.logging.options).toHaveProperty("max-size");
+  for (const name of ["bot", "worker"])
+    expect(services[name].extra_hosts).toEqual(["host.docker.internal:host-gateway"]);
+});

@@ -102,10 +102,10 @@ describe.each(WAYS)("installed from %s", (_, make) => {
     const card = await slack.card("#approvals", "Ship on Friday");
     await slack.omar.click(card, "Approve");
     await slack.updated(card, "1 of 2 signed");
-    expect(existsSync(join(home, "tools/notes.txt"))).toBe(false);
+    expect(existsSync(join(home, ".countersign/notes.txt"))).toBe(false);
     await slack.wen.click(card, "Approve");
     await slack.card(mention, FINAL);
-    expect(readFileSync(join(home, "tools/notes.txt"), "utf8")).toBe("Important: Ship on Friday\n");
+    expect(readFileSync(join(home, ".countersign/notes.txt"), "utf8")).toBe("Important: Ship on Friday\n");
   });
 
   test.skipIf(!has("chromium"))("with no settings it serves the playground and runs an example", async () => {

@@ -18,8 +18,11 @@ export interface TestPostgres {
   destroy: () => Promise<void>;
 }
 
-/** A running Postgres of the caller's own. It needs no vitest. */
-export async function startPostgres({ fsync = false }: { fsync?: boolean } = {}): Promise<TestPostgres> {
+/** A running Postgres of the caller's own. `more` adds settings, as `name=value`. It needs no vitest. */
+export async function startPostgres({
+  fsync = false,
+  more = [],
+}: { fsync?: boolean; more?: string[] } = {}): Promise<TestPostgres> {
   const bin = need("postgres");
   const account = accountFor(null);
   const { folder, remove } = serverFolder("postgres", "data/postmaster.pid");
@@ -36,6 +39,7 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
 
   const port = await freePort();
   const settings = [`port=${port}`, "listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"];
+  settings.push(...more);
   if (!fsync) settings.push("fsync=off", "full_page_writes=off");
   let server: ChildProcess | null = null;
 

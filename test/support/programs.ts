@@ -8,7 +8,7 @@ import { accountFor } from "../../src/db/local/account.js";
 import { findBinaries, findProgram, usualFolders } from "../../src/db/local/binaries.js";
 import { findChromium } from "../../src/tools/web/find-chromium.js";
 
-export type Program = "postgres" | "redis" | "chromium";
+export type Program = "postgres" | "redis" | "chromium" | "pgbouncer" | "squid" | "docker-compose" | "openssl";
 
 /** Where `npm test` puts a program from conda-forge. Root's checkout may be closed to the account that runs Postgres. */
 export function condaPrefix(program: Program): string {
@@ -16,11 +16,12 @@ export function condaPrefix(program: Program): string {
   return join(process.getuid?.() === 0 ? "/var/cache" : cache, "countersign-tests", program);
 }
 
-/** The folder of Postgres's programs, or the path of redis-server or Chromium. */
+/** The folder of Postgres's programs, or the path of any other. */
 export function locate(program: Program): string | null {
   const folders = [...usualFolders(), join(condaPrefix(program), "bin")];
   if (program === "postgres") return findBinaries(folders, null, accountFor(null));
   if (program === "redis") return findProgram("redis-server", folders);
+  if (program !== "chromium") return findProgram(program, [...folders, "/usr/sbin"]);
   const found = findChromium(null);
   return found.ok ? found.path : null;
 }

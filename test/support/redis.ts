@@ -13,13 +13,20 @@ export interface TestRedis {
   destroy: () => Promise<void>;
 }
 
-/** A running Redis of the caller's own. It needs no vitest. */
-export async function startRedis(): Promise<TestRedis> {
+/** A running Redis of the caller's own. `more` adds to its settings. It needs no vitest. */
+export async function startRedis(more: Record<string, string> = {}): Promise<TestRedis> {
   const program = need("redis");
   const { folder, remove } = serverFolder("redis", "redis.pid");
   const port = await freePort();
   const url = `redis://127.0.0.1:${port}`;
-  const settings = { port, bind: "127.0.0.1", save: "", pidfile: "redis.pid", "maxmemory-policy": "noeviction" };
+  const settings = {
+    port,
+    bind: "127.0.0.1",
+    save: "",
+    pidfile: "redis.pid",
+    "maxmemory-policy": "noeviction",
+    ...more,
+  };
   let server: ChildProcess | null = null;
 
   async function start() {

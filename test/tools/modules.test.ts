@@ -77,6 +77,16 @@ test("a throw is a failure only if the call cannot have landed", async () => {
   );
 });
 
+test("only an error that shows that nothing left makes a call unsent", async () => {
+  const gone = await serve(() => {});
+  await gone.stop();
+  const unsent = async (run: () => unknown) => (await (await inMemory({ run })).call("it")).unsent;
+  const inDoubt = (cause: unknown) => Promise.reject(new InDoubt("Half of it is done", { cause }));
+  expect(await unsent(() => fetch(gone.url))).toBe(true);
+  expect(await unsent(() => fetch(gone.url).catch(inDoubt))).toBeUndefined();
+  expect(await unsent(() => Promise.reject(new Error("No such order")))).toBeUndefined();
+});
+
 test("a value that JSON cannot hold does not turn a success into a failure", async () => {
   const circle: Record<string, unknown> = {};
   circle.self = circle;

@@ -1,12 +1,19 @@
+import type { NetworkSettings } from "../../base/network.js";
 import { ConfigError } from "../../config/load.js";
 import { withoutSecrets } from "../failure.js";
 import { counted, print, printJson, table } from "../print.js";
-import { type CommonOptions, EXAMPLE, readConfiguration, readEnvironment, readStorage } from "../settings.js";
-import { checkDatabase } from "./database.js";
-import { type Finding, findingsFor } from "./finding.js";
+import {
+  type CommonOptions,
+  EXAMPLE,
+  joinNetwork,
+  readConfiguration,
+  readEnvironment,
+  readStorage,
+} from "../settings.js";
+import { checkStorage } from "./database.js";
+import { type Finding, findingsFor, placeOf } from "./finding.js";
 import { checkModel } from "./model.js";
 import { checkNotices } from "./notices.js";
-import { checkQueue } from "./redis.js";
 import { checkSlack } from "./slack.js";
 import { checkChromium, checkTools } from "./tools.js";
 
@@ -29,14 +36,29 @@ function describeFile(file: string | null): Finding {
   return ok(file === EXAMPLE ? "There is no countersign.yaml here, so the sample one is used." : `${file} is valid.`);
 }
 
+/** The other checks go this way, so they are what tests it. */
+function describeNetwork({ httpProxy, httpsProxy, authorities }: NetworkSettings): Finding[] {
+  const { ok } = findingsFor("network");
+  const proxies = [...new Set([httpsProxy, httpProxy].flatMap((url) => (url ? placeOf(url) : [])))].join(" or ");
+  return [
+    ...(proxies ? [ok(`Requests go through the proxy at ${proxies}, except to loopback and NO_PROXY.`)] : []),
+    ...(authorities ? [ok(`The authorities in ${authorities.file} are trusted too.`)] : []),
+  ];
+}
+
 async function examine(options: CommonOptions, mistakes: Set<string>): Promise<Finding[]> {
   const configuration = attempt(() => readConfiguration(options), mistakes);
   const environment = attempt(readEnvironment, mistakes);
   const storage = attempt(readStorage, mistakes);
-  const tools = configuration ? checkTools(configuration) : Promise.resolve({ findings: [], specs: [] });
+  // A mistake in the network's settings is among the environment's.
+  const isOnline = await joinNetwork().then(
+    () => true,
+    () => false,
+  );
+  const tools = configuration && isOnline ? checkTools(configuration) : Promise.resolve({ findings: [], specs: [] });
   const specs = tools.then((found) => found.specs);
   const checks = [
-    ...(storage ? [checkDatabase(storage), checkQueue(storage.redisUrl)] : []),
+    ...(storage ? [checkStorage(storage)] : []),
     ...(environment ? [checkSlack(environment.slack, configuration, specs), checkModel(environment.model, specs)] : []),
     tools.then(({ findings }) => findings),
     ...(configuration ? [checkChromium(configuration.tools.web), checkNotices(configuration.notices)] : []),
@@ -46,6 +68,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
     ...(configuration ? [describeFile(configuration.file)] : []),
     ...[...mistakes].map(failed),
     ...(mistakes.size > 0 ? [skipped("The checks that need those settings were left out.")] : []),
+    ...(environment ? describeNetwork(environment.network) : []),
     ...(await Promise.all(checks)).flat(),
   ];
 }

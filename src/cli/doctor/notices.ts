@@ -1,6 +1,6 @@
+import { causeAndFix } from "../../base/unreachable.js";
 import type { NoticeSettings } from "../../config/settings.js";
 import { openMail } from "../../notices/email.js";
-import { messageOf } from "../failure.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
 
 async function checkEmail(email: NonNullable<NoticeSettings["email"]>): Promise<Finding> {
@@ -10,7 +10,7 @@ async function checkEmail(email: NonNullable<NoticeSettings["email"]>): Promise<
     return ok(`The mail server at ${placeOf(email.url)} accepts the connection. No email was sent.`);
   } catch (error) {
     return failed(
-      `The mail server at ${placeOf(email.url)} cannot be used (${messageOf(error)}). Check notices.email.url.`,
+      `The mail server at ${placeOf(email.url)} cannot be used: ${causeAndFix(error, "Check notices.email.url.")}`,
     );
   }
 }

@@ -1,32 +1,27 @@
 import type { WebClient } from "@slack/web-api";
 import type { Configuration, SlackSettings } from "../../config/settings.js";
 import { SCOPES } from "../../slack/manifest.js";
+import { slackProblem } from "../../slack/unreachable.js";
 import type { ToolSpec } from "../../tools/tool.js";
-import { messageOf } from "../failure.js";
+import { checkCards } from "./cards.js";
 import { checkChannels } from "./channels.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
 import { checkPeople } from "./people.js";
 import { checkQuorums } from "./quorums.js";
-import { refusalOf, slackClient } from "./slack-client.js";
+import { slackClient } from "./slack-client.js";
 
 const { ok, failed, skipped } = findingsFor("slack");
-
-function tokenFailure(error: unknown, { apiUrl }: SlackSettings, variable: string, fix: string): Finding {
-  const code = refusalOf(error);
-  if (code) return failed(`Slack refuses ${variable} (${code}). ${fix}`);
-  const check = apiUrl ? "SLACK_API_URL" : "the network and any proxy";
-  return failed(`${apiUrl ? placeOf(apiUrl) : "Slack"} did not answer (${messageOf(error)}). Check ${check}.`);
-}
 
 async function checkIntake(slack: SlackSettings): Promise<Finding> {
   if (slack.mode === "http") return skipped("Only a request from Slack can test SLACK_SIGNING_SECRET.");
   try {
     // This only asks for an address. Connecting to it would take events away from a running bot.
-    await slackClient(slack.appToken, slack.apiUrl).apps.connections.open();
-    return ok("SLACK_APP_TOKEN can open a socket.");
+    const { url = "" } = await slackClient(slack.appToken, slack.apiUrl).apps.connections.open();
+    return ok(
+      `SLACK_APP_TOKEN gets a socket at ${placeOf(url)}. It was not opened; a firewall or proxy must allow it.`,
+    );
   } catch (error) {
-    const fix = "Make one with the scope connections:write under Basic Information, App-Level Tokens.";
-    return tokenFailure(error, slack, "SLACK_APP_TOKEN", fix);
+    return failed(slackProblem(error, "SLACK_APP_TOKEN", slack.apiUrl));
   }
 }
 
@@ -51,13 +46,16 @@ export async function checkSlack(
   try {
     bot = await client.auth.test();
   } catch (error) {
-    const fix = "Install the app, and copy the Bot User OAuth Token from OAuth & Permissions.";
-    return [tokenFailure(error, slack, "SLACK_BOT_TOKEN", fix), skipped("Scopes, channels and people wait for that.")];
+    return [
+      failed(slackProblem(error, "SLACK_BOT_TOKEN", slack.apiUrl)),
+      skipped("Scopes, cards, channels and people wait for that."),
+    ];
   }
   const findings = [
     ok(`SLACK_BOT_TOKEN is @${bot.user} in ${bot.team}.`),
     await checkIntake(slack),
     checkScopes(bot.response_metadata?.scopes),
+    ...(await checkCards(client, bot.user_id ?? "")),
   ];
   if (!configuration) return findings;
 

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { pathToFileURL } from "node:url";
 import { packaged } from "../package.js";
 import type { Answers } from "./answers.js";
 
@@ -9,15 +8,17 @@ export const TOOL_FILE = "tools/notes.mjs";
 const quoted = (values: string[]): string => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
 
 /** The copy of the package that a module in this folder would import, if there is one. */
-function installedNear(folder: string): string | null {
+export function packageNear(folder: string, mayBeOwn = true): string | null {
   const copy = join(folder, "node_modules", "countersign");
+  const isPackage = existsSync(join(folder, "package.json"));
+  // In a checkout, Node lets the package's own files import it by name.
+  if (mayBeOwn && isPackage && relative(folder, packaged(".")) === "") return folder;
   if (existsSync(join(copy, "package.json"))) return copy;
-  return dirname(folder) === folder ? null : installedNear(dirname(folder));
+  return dirname(folder) === folder ? null : packageNear(dirname(folder), mayBeOwn && !isPackage);
 }
 
 function schemaFor(folder: string): string {
-  const copy = installedNear(folder);
-  if (!copy) return pathToFileURL(packaged("countersign.schema.json")).href;
+  const copy = packageNear(folder) ?? join(folder, "node_modules", "countersign");
   return `./${relative(folder, join(copy, "countersign.schema.json")).replaceAll(sep, "/")}`;
 }
 
@@ -57,23 +58,26 @@ modules: [./${TOOL_FILE}]
 `;
 }
 
-export function toolFile(folder: string): string {
-  const source = installedNear(folder)
-    ? 'import { defineTool, z } from "countersign";'
-    : `// Once the package is installed in this folder, import from "countersign" instead.
-import { defineTool, z } from ${JSON.stringify(new URL("../../index.js", import.meta.url).href)};`;
-  return `// Two harmless tools. They keep notes in notes.txt, beside this file.
-import { appendFile, readFile } from "node:fs/promises";
-${source}
+/** It names no path of this machine, so that it also works in a container. */
+export function toolFile(): string {
+  return `// Two harmless tools. They keep notes in notes.txt, in Countersign's data folder.
+import { appendFile, mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { defineTool, z } from "countersign";
 
-const file = new URL("notes.txt", import.meta.url);
+const folder = process.env.COUNTERSIGN_DATA ?? ".countersign";
+
+async function notesFile() {
+  await mkdir(folder, { recursive: true });
+  return join(folder, "notes.txt");
+}
 
 export const add = defineTool({
   name: "notes_add",
   description: "Adds a note to the team's notes.",
   input: z.object({ text: z.string().min(1).max(2000), important: z.boolean().default(false) }),
   async run({ text, important }) {
-    await appendFile(file, \`\${important ? "Important: " : ""}\${text}\\n\`);
+    await appendFile(await notesFile(), \`\${important ? "Important: " : ""}\${text}\\n\`);
     return "The note was added.";
   },
 });
@@ -83,7 +87,7 @@ export const list = defineTool({
   description: "Lists the team's notes.",
   input: z.object({}),
   readOnly: true,
-  run: () => readFile(file, { encoding: "utf8", flag: "a+" }).then((notes) => notes || "There are no notes yet."),
+  run: async () => (await readFile(await notesFile(), { encoding: "utf8", flag: "a+" })) || "There are no notes yet.",
 });
 `;
 }
@@ -105,5 +109,9 @@ OPENAI_API_KEY=
 
 # Without this, Countersign runs a private Postgres under .countersign/.
 # DATABASE_URL=postgres://user:password@host/countersign
+
+# If your network has a proxy, or a certificate authority of its own:
+# HTTPS_PROXY=http://proxy.example.com:3128
+# NODE_EXTRA_CA_CERTS=tools/ca.pem
 `;
 }

@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { parseConfiguration } from "../../config/load.js";
 import { manifest } from "../../slack/manifest.js";
 import { codeOf, messageOf, UsageError } from "../failure.js";
+import { packaged } from "../package.js";
 import { print } from "../print.js";
 import type { CommonOptions } from "../settings.js";
 import { type Answers, askOnTerminal, type Flags, gatherAnswers } from "./answers.js";
-import { configurationFile, environmentFile, TOOL_FILE, toolFile } from "./files.js";
+import { configurationFile, environmentFile, packageNear, TOOL_FILE, toolFile } from "./files.js";
 
 const kept = (path: string): string => `Kept   ${relative(".", path)} (it was there already)`;
 
@@ -21,6 +22,19 @@ function create(path: string, text: string, mode?: number): string {
   }
 }
 
+/** Run from a global install or from a checkout elsewhere, the sample tool could not import "countersign". */
+function linkPackage(folder: string): string[] {
+  if (packageNear(folder)) return [];
+  const link = join(folder, "node_modules", "countersign");
+  try {
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(packaged("."), link);
+    return [`Linked ${relative(".", link)} to this copy of the package, for the tools to import`];
+  } catch (error) {
+    throw new UsageError(`Cannot write ${link}: ${messageOf(error)}`);
+  }
+}
+
 function createConfiguration(given: string | undefined, answers: Answers): string[] {
   const file = resolve(given ?? "countersign.yaml");
   const existing = [file, ...(given ? [] : ["countersign.yml"])].find((path) => existsSync(path));
@@ -29,7 +43,7 @@ function createConfiguration(given: string | undefined, answers: Answers): strin
   const text = configurationFile(answers, folder);
   // Nothing is written that `start` would refuse.
   parseConfiguration(text, { file, variables: {} });
-  return [create(file, text), create(join(folder, TOOL_FILE), toolFile(folder))];
+  return [create(file, text), create(join(folder, TOOL_FILE), toolFile()), ...linkPackage(folder)];
 }
 
 /** One that was there already may let `git add .` take the tokens and the private database. */

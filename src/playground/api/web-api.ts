@@ -7,6 +7,7 @@ import type { Payload } from "../payloads.js";
 import type { Sockets } from "../sockets.js";
 import type { Workspace } from "../workspace.js";
 import { chatMethods, respond } from "./chat.js";
+import { checkMethods } from "./checks.js";
 import { conversationMethods } from "./conversations.js";
 import { Faults } from "./faults.js";
 import { fileMethods, receiveUpload, sendDownload } from "./files.js";
@@ -66,7 +67,7 @@ export class WebApi {
     this.#workspace = workspace;
     this.#keepLog = keepLog;
     const all = { ...chatMethods, ...conversationMethods, ...userMethods, ...viewMethods, ...fileMethods };
-    this.#methods = new Map(Object.entries(all));
+    this.#methods = new Map(Object.entries({ ...all, ...checkMethods }));
     this.#methods.set(CONNECT, ({ origin }) => ({ url: origin.replace("http", "ws") + sockets.newLink() }));
   }
 

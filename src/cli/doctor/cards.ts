@@ -1,0 +1,66 @@
+import type { BlocksValidateArguments, WebClient } from "@slack/web-api";
+import { z } from "zod";
+import {
+  bold,
+  button,
+  buttons,
+  code,
+  header,
+  link,
+  markup,
+  mention,
+  moment,
+  paragraph,
+  plain,
+  preformatted,
+  quote,
+  small,
+} from "../../slack/cards/blocks.js";
+import { type Finding, findingsFor } from "./finding.js";
+import { couldNotAsk, refusalOf } from "./slack-client.js";
+
+const { ok, warning, failed } = findingsFor("cards");
+const MOST_ERRORS = 3;
+
+const refusal = z.object({
+  data: z.object({ errors: z.array(z.object({ pointer: z.string().catch(""), message: z.string() })).catch([]) }),
+});
+
+/** One of each kind of thing that the bot shows, by name. `person` is any user id of the workspace. */
+export function sampleCards(person: string): Record<string, BlocksValidateArguments> {
+  const blocks = [
+    header("A sample call"),
+    paragraph(
+      [mention(person), " asks for ", code("sample_refund")],
+      [bold("Why: "), link("https://example.com", "a link")],
+    ),
+    quote(["amount: 900"]),
+    ...preformatted('{ "order": "A-1042" }'),
+    small("1 of 2 approvals"),
+    markup(`Expires ${moment(Date.now())}`),
+    buttons(button("Approve", "approve", "sample", "primary"), button("Reject", "reject", "sample", "danger")),
+  ];
+  return {
+    "approval card": { blocks },
+    modal: { view: { type: "modal", title: plain("Review"), submit: plain("Approve"), blocks } },
+    "Home tab": { view: { type: "home", blocks } },
+  };
+}
+
+/** Slack's own verdict on our blocks, which no test of ours can get. Nothing is posted. */
+export async function checkCards(client: WebClient, person: string): Promise<Finding[]> {
+  const samples = Object.entries(sampleCards(person));
+  const refused: Finding[] = [];
+  for (const [name, sample] of samples) {
+    try {
+      await client.blocks.validate(sample);
+    } catch (error) {
+      const code = refusalOf(error) ?? "";
+      if (!/^invalid_(blocks|message|view)$/.test(code)) return [...refused, warning(couldNotAsk("our cards", error))];
+      const errors = refusal.parse(error).data.errors.slice(0, MOST_ERRORS);
+      const why = errors.map(({ pointer, message }) => `${pointer}: ${message}`).join("; ") || code;
+      refused.push(failed(`Slack refuses the sample ${name} (${why}). Upgrade Countersign, or report this as a bug.`));
+    }
+  }
+  return refused.length > 0 ? refused : [ok(`Slack takes all ${samples.length} sample cards. None was posted.`)];
+}
