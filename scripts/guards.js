@@ -14,7 +14,7 @@ export const GUARDS = [
   guard(
     1,
     "runs/plans",
-    'unapprovedTools(held, steps).length > 0 ? "proposed" : "adopted"',
+    'unapprovedTools(command, steps).length > 0 ? "proposed" : "adopted"',
     '"adopted"',
     "actions/any-order",
     "no order of votes",
@@ -111,7 +111,7 @@ export const GUARDS = [
   guard(
     5,
     "actions/vote",
-    "await refuseTwins(held, inScope, action, voterId);",
+    "await refuseTwins(command, inScope, action, voterId);",
     ";",
     "scenarios/approvals",
     "identical waiting call",
@@ -141,7 +141,7 @@ export const GUARDS = [
   guard(
     7,
     "actions/vote",
-    'held.record({ kind: "click.refused"',
+    'command.record({ kind: "click.refused"',
     'void ({ kind: "click.refused"',
     "scenarios/plan-gate",
     "refused privately",

@@ -3,7 +3,7 @@ import type { Tool, ToolResult } from "../tools/tool.js";
 import { type Action, hasEnded, OPEN } from "./action.js";
 import { callTool } from "./call.js";
 import { type Claim, claim, type Next, NO_RESULT, resolveDoubt, SKIPPED, turnOrder, untilOverdue } from "./claim.js";
-import { type Command, commandReading } from "./command.js";
+import { type Command, withScopeReading } from "./command.js";
 import { move } from "./move.js";
 import { giveUpCall, recordResult } from "./outcome.js";
 import { mayBeStale, supersedeStale } from "./rejudge.js";
@@ -80,7 +80,7 @@ async function attempt(services: Services, { scope, batch }: Batch, calls: Omit<
     return release;
   };
   try {
-    return await commandReading(
+    return await withScopeReading(
       services,
       calls.results.size > 0 ? "record" : "claim",
       { scope },

@@ -4,7 +4,7 @@ import { point } from "../db/point.js";
 import type { JsonObject, Tool, ToolResult } from "../tools/tool.js";
 import { argsOf, type Scope } from "./action.js";
 import { type Claim, NO_RESULT } from "./claim.js";
-import { command } from "./command.js";
+import { withScope } from "./command.js";
 import { recordResult } from "./outcome.js";
 import type { Services } from "./services.js";
 import { readAction } from "./store.js";
@@ -57,11 +57,11 @@ export async function callTool(
   const { id, scopeId, requester } = action;
   const about = { run: scopeId, action: id, tool: action.tool };
   const recordLate = (result: ToolResult): Promise<void> =>
-    command(services, "late-result", { action: id }, async (held) => {
-      const current = await readAction(held.tx.db, id);
+    withScope(services, "late-result", { action: id }, async (command) => {
+      const current = await readAction(command.tx.db, id);
       // A failure of one send says nothing about the others.
       if (current && (current.sends === 1 || result.outcome === "succeeded"))
-        await recordResult(held, current, result, false);
+        await recordResult(command, current, result, false);
     });
   const result = await send(services, {
     tool,

@@ -46,8 +46,8 @@ export function turnOrder(batch: Action[]): { ready: Action[]; skipped: Action[]
 }
 
 /** Why an approved action must not start after all. */
-function whyNot(held: Command, action: Action): string | null {
-  if (!signerOf(held.policy, held.requester)) return "The requester may no longer use Countersign.";
+function whyNot(command: Command, action: Action): string | null {
+  if (!signerOf(command.policy, command.requester)) return "The requester may no longer use Countersign.";
   const seats = seatCount(action.requirement.need);
   const isAsSigned = digestOf(action) === action.digest && approversOf(action).length >= seats;
   return isAsSigned ? null : "The stored call is not the one that was signed.";
@@ -60,43 +60,50 @@ function deadlineFor({ now }: Command, { spec }: Tool): Date {
 // The claim commits before the tool is called. If the worker dies after it, nobody can tell whether the call
 // landed, and a person has to check. Sending it again would spare them that, but could spend one approval twice.
 export async function claim(
-  held: Command,
+  command: Command,
   action: Action,
   reserve: (tool: Tool) => Claim["release"] | null,
 ): Promise<Next> {
-  if (held.paused || held.scope.holds.length > 0) return null;
-  const tool = held.tools.find(action.tool);
-  const hasWaited = held.now.getTime() - action.changedAt.getTime() > WAIT_FOR_SOURCE_MS;
-  if (!tool && !hasWaited && held.tools.problems().length > 0) return 2000;
-  const reason = tool ? whyNot(held, action) : `${action.tool} is no longer available.`;
+  if (command.paused || command.scope.holds.length > 0) return null;
+  const tool = command.tools.find(action.tool);
+  const hasWaited = command.now.getTime() - action.changedAt.getTime() > WAIT_FOR_SOURCE_MS;
+  if (!tool && !hasWaited && command.tools.problems().length > 0) return 2000;
+  const reason = tool ? whyNot(command, action) : `${action.tool} is no longer available.`;
   if (reason || !tool) {
-    await move(held, action, "withdrawn", { reason });
+    await move(command, action, "withdrawn", { reason });
     return null;
   }
   const release = reserve(tool);
   if (!release) return BUSY_MS;
-  await move(held, action, "running", { changes: { sends: 1, callDeadline: deadlineFor(held, tool) }, isAwake: true });
+  await move(command, action, "running", {
+    changes: { sends: 1, callDeadline: deadlineFor(command, tool) },
+    isAwake: true,
+  });
   return { action, tool, release };
 }
 
 /** For a call that left and brought no result: sends it again if that is safe, or else gives it up. */
 export async function resolveDoubt(
-  held: Command,
+  command: Command,
   action: Action,
   reason: string,
   reserve: (tool: Tool) => Claim["release"] | null,
 ): Promise<Next> {
-  const tool = held.tools.find(action.tool);
+  const tool = command.tools.find(action.tool);
   const isSafe = tool?.spec.idempotent && tool.spec.definition === action.definition && !action.readOnly;
-  if (!tool || !isSafe || action.sends >= MOST_SENDS || held.scope.closedAt || held.paused) {
-    await giveUpCall(held, action, reason, true);
+  if (!tool || !isSafe || action.sends >= MOST_SENDS || command.scope.closedAt || command.paused) {
+    await giveUpCall(command, action, reason, true);
     return null;
   }
-  if (held.scope.holds.length > 0) return GRACE_MS;
+  if (command.scope.holds.length > 0) return GRACE_MS;
   const release = reserve(tool);
   if (!release) return BUSY_MS;
-  await changeAction(held, action, { sends: action.sends + 1, callDeadline: deadlineFor(held, tool) });
-  held.record({ kind: "action.resent", actionId: action.id, data: { tool: action.tool, send: action.sends, reason } });
+  await changeAction(command, action, { sends: action.sends + 1, callDeadline: deadlineFor(command, tool) });
+  command.record({
+    kind: "action.resent",
+    actionId: action.id,
+    data: { tool: action.tool, send: action.sends, reason },
+  });
   return { action, tool, release };
 }
 

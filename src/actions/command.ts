@@ -75,7 +75,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
 }
 
 /** Every change to a scope goes through here: lock, then read, decide and write. */
-export function command<T>(
+export function withScope<T>(
   services: Services,
   name: string,
   target: Target,
@@ -85,7 +85,7 @@ export function command<T>(
 }
 
 /** A command whose reads need only the target. They travel with the request for the lock, and run once it is held. */
-export function commandReading<Read, T>(
+export function withScopeReading<Read, T>(
   services: Services,
   name: string,
   target: Target,

@@ -3,7 +3,7 @@ import { isEligible, type Signer } from "../policy/seats.js";
 import { unknownKeys } from "../tools/schema/unknown-keys.js";
 import type { ArgumentProblem, JsonObject } from "../tools/tool.js";
 import { type Action, argsOf, freeze, quorumOf } from "./action.js";
-import { command } from "./command.js";
+import { withScope } from "./command.js";
 import { type Refusal, whyClosed } from "./decide-vote.js";
 import { move } from "./move.js";
 import { draft, enter } from "./propose.js";
@@ -48,13 +48,13 @@ export async function editAction(
   const prepared = seen.editable ? await tool.prepare(args, context) : { ok: true as const, args };
   if (!prepared.ok) return prepared;
 
-  return command(services, "edit", { action: seen.id }, async (held) => {
-    const inScope = await actionsOf(held.tx.db, held.scope.id);
-    const people = await readPeople(held.tx.db, [editor]);
-    const signer = signerOf(held.policy, people.get(editor));
+  return withScope(services, "edit", { action: seen.id }, async (command) => {
+    const inScope = await actionsOf(command.tx.db, command.scope.id);
+    const people = await readPeople(command.tx.db, [editor]);
+    const signer = signerOf(command.policy, people.get(editor));
     const old = inScope.find(({ id }) => id === seen.id) ?? seen;
-    const refusal = whyNotEdit(old, signer, held.now);
-    if (refusal || !signer) return refuse(held, editor, "edit", refusal ?? "not_allowed", old.id);
+    const refusal = whyNotEdit(old, signer, command.now);
+    if (refusal || !signer) return refuse(command, editor, "edit", refusal ?? "not_allowed", old.id);
     if (freeze(prepared.args) === old.args)
       return problem("Nothing was changed. To sign the call as it is, use Approve.");
 
@@ -65,22 +65,22 @@ export async function editAction(
       editor === old.requester
         ? { forSomeone: ["The requester edited this call."] }
         : { forRequester: ["Someone else edited this call, so the requester must sign it too."] };
-    const action = await draft(held, others, proposal, { ...origin, ...reasons });
+    const action = await draft(command, others, proposal, { ...origin, ...reasons });
     // Better to say so in the form than to swap a call that could run for one that cannot.
     if (action.status !== "pending") {
-      refuse(held, editor, "edit", action.status, old.id);
+      refuse(command, editor, "edit", action.status, old.id);
       return problem(`That call cannot run. ${action.reason ?? ""}`.trim());
     }
 
-    await move(held, old, "superseded", { by: editor, reason: "It was edited.", data: { by: action.id } });
-    await enter(held, [action]);
+    await move(command, old, "superseded", { by: editor, reason: "It was edited.", data: { by: action.id } });
+    await enter(command, [action]);
     // Where the schema names no keys, a new one may be a slip, so the editor is shown the result before it counts.
     const addsUnnamedKey = Object.keys(args).some(
       (key) => !(key in argsOf(seen)) && !Object.hasOwn(Object(tool.spec.input.properties), key),
     );
     const sawAllOfIt = isAllShown && !addsUnnamedKey && freeze(args) === action.args;
     if (sawAllOfIt && isEligible(quorumOf(action), signer)) {
-      await applyVote(held, { inScope, people }, action, editor, { choice: "approve" });
+      await applyVote(command, { inScope, people }, action, editor, { choice: "approve" });
     }
     return { ok: true, action };
   });

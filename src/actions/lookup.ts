@@ -5,7 +5,7 @@ import type { Again } from "../queue/workers.js";
 import type { JsonObject, Tool, ToolResult } from "../tools/tool.js";
 import { type Action, freeze, type Scope } from "./action.js";
 import { send } from "./call.js";
-import { type Command, command } from "./command.js";
+import { type Command, withScope } from "./command.js";
 import { judgeCall } from "./requirement.js";
 import type { Services } from "./services.js";
 import { actionsOf, changeAction, readAction } from "./store.js";
@@ -25,19 +25,19 @@ interface Lookup {
 }
 
 async function whyNot(
-  held: Command,
+  command: Command,
   { spec }: Tool,
   args: JsonObject,
   purpose: Lookup["purpose"],
 ): Promise<string | null> {
-  if (held.scope.closedAt) return "The run has ended.";
-  if (held.paused) return "All tool calls are paused.";
-  const totals = await countTotals(held, [], { tool: spec.name, args: freeze(args) });
-  if (!spec.readOnly || judgeCall(held, spec, args, totals).tier !== "low") {
+  if (command.scope.closedAt) return "The run has ended.";
+  if (command.paused) return "All tool calls are paused.";
+  const totals = await countTotals(command, [], { tool: spec.name, args: freeze(args) });
+  if (!spec.readOnly || judgeCall(command, spec, args, totals).tier !== "low") {
     return `${spec.name} is not a low read that the requester may use.`;
   }
   // Looking at a screen sends nothing anywhere, so the checkboxes leave it alone.
-  const isTicked = purpose === "preview" && spec.checkbox && held.scope.ticks.includes(spec.checkbox);
+  const isTicked = purpose === "preview" && spec.checkbox && command.scope.ticks.includes(spec.checkbox);
   return isTicked ? "The requester asked to approve each such call." : null;
 }
 
@@ -56,10 +56,10 @@ export async function lookUp(
   const release = services.tools.reserve(tool.spec.source);
   if (!release) return failed(BUSY);
   try {
-    const refusal = await command(services, "lookup", { scope: scope.id }, async (held) => {
-      const reason = await whyNot(held, tool, prepared.args, purpose);
+    const refusal = await withScope(services, "lookup", { scope: scope.id }, async (command) => {
+      const reason = await whyNot(command, tool, prepared.args, purpose);
       if (!reason)
-        held.record({
+        command.record({
           kind: "lookup.made",
           actionId: action,
           data: { tool: name, args: freeze(prepared.args), purpose },
@@ -88,10 +88,10 @@ export async function fillPreviews(services: Services, scopeId: string, lease: L
         ? { outcome: "failed", text: wanted.problem }
         : await lookUp(services, { ...wanted, scope: { id: scopeId, requester }, purpose: "preview", action: id });
     if (outcome === "failed" && text === BUSY) return 500;
-    await command(services, "preview", { action: id }, async (held) => {
-      const action = await readAction(held.tx.db, id);
+    await withScope(services, "preview", { action: id }, async (command) => {
+      const action = await readAction(command.tx.db, id);
       const preview = { ok: outcome === "succeeded", text: cut(text, 800) };
-      if (action?.status === "pending") await changeAction(held, action, { preview });
+      if (action?.status === "pending") await changeAction(command, action, { preview });
     });
   }
 }

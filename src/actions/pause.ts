@@ -1,7 +1,7 @@
 import { ne } from "drizzle-orm";
 import type { Database } from "../db/database.js";
 import { controls } from "../db/schema.js";
-import { command } from "./command.js";
+import { withScope } from "./command.js";
 import { currentPolicy } from "./policies.js";
 import { scopesWith } from "./rejudge.js";
 import type { Services } from "./services.js";
@@ -28,10 +28,10 @@ export function setPaused(
 
 export async function resumeAll(services: Services): Promise<void> {
   for await (const scope of scopesWith(services, ["approved"])) {
-    await command(services, "resume", { scope }, async (held) => {
-      for (const action of await actionsOf(held.tx.db, scope))
-        if (action.status === "approved") held.tx.schedule(action.wakes);
-      held.changed();
+    await withScope(services, "resume", { scope }, async (command) => {
+      for (const action of await actionsOf(command.tx.db, scope))
+        if (action.status === "approved") command.tx.schedule(action.wakes);
+      command.changed();
     });
   }
 }

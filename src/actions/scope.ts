@@ -27,17 +27,17 @@ export async function setTicks({ tx, scope, changed }: Command, ticks: Scope["ti
 }
 
 /** Withdraws what has not started. What has is left to finish, and to say truthfully how it ended. */
-export async function closeScope(held: Command, reason: string): Promise<void> {
-  const { tx, scope, now } = held;
+export async function closeScope(command: Command, reason: string): Promise<void> {
+  const { tx, scope, now } = command;
   scope.closedAt = now;
   tx.write(tx.db.update(scopes).set({ closedAt: now }).where(eq(scopes.id, scope.id)));
   tx.write({ text: "delete from tool_state where scope_id = $1", values: [scope.id] });
   for (const action of await actionsOf(tx.db, scope.id)) {
-    if (OPEN.includes(action.status)) await move(held, action, "withdrawn", { reason, isAwake: true });
+    if (OPEN.includes(action.status)) await move(command, action, "withdrawn", { reason, isAwake: true });
     if (action.status === "running") tx.schedule({ kind: "deadline", subject: action.id }, untilOverdue(action, now));
   }
   tx.write({ text: "select pg_notify($1, $2)", values: [SCOPE_CLOSED, scope.id] });
-  held.changed();
+  command.changed();
 }
 
 /**

@@ -8,7 +8,7 @@ import type { Services } from "./services.js";
 const [IV, TAG] = [12, 16];
 
 // The place is authenticated too, so that one scope's cookies cannot be copied to another.
-function seal(key: Buffer, place: string, text: string): Buffer {
+function encrypt(key: Buffer, place: string, text: string): Buffer {
   const iv = randomBytes(IV);
   const cipher = createCipheriv("aes-256-gcm", key, iv).setAAD(Buffer.from(place));
   const body = Buffer.concat([cipher.update(text), cipher.final()]);
@@ -16,7 +16,7 @@ function seal(key: Buffer, place: string, text: string): Buffer {
 }
 
 /** Null after a change of key: the tool then starts afresh, as by logging in again. */
-function unseal(key: Buffer, place: string, sealed: Buffer): string | null {
+function decrypt(key: Buffer, place: string, sealed: Buffer): string | null {
   try {
     const decipher = createDecipheriv("aes-256-gcm", key, sealed.subarray(0, IV)).setAAD(Buffer.from(place));
     decipher.setAuthTag(sealed.subarray(IV, IV + TAG));
@@ -42,10 +42,10 @@ export function toolContext(
           .select()
           .from(toolState)
           .where(and(eq(toolState.scopeId, scope.id), eq(toolState.key, key)));
-        return row ? unseal(services.storeKey, `${scope.id} ${key}`, row.sealed) : null;
+        return row ? decrypt(services.storeKey, `${scope.id} ${key}`, row.sealed) : null;
       },
       async set(key: string, value: string): Promise<void> {
-        const sealed = seal(services.storeKey, `${scope.id} ${key}`, value);
+        const sealed = encrypt(services.storeKey, `${scope.id} ${key}`, value);
         await db.execute(sql`
           insert into tool_state (scope_id, key, sealed)
           select id, ${key}, ${sealed} from scopes where id = ${scope.id} and closed_at is null for share

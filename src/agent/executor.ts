@@ -10,7 +10,7 @@ import type { Again } from "../queue/workers.js";
 import { failRun } from "../runs/end.js";
 import type { Step, StoredTurn } from "../runs/run.js";
 import { actionsOfStep, openQuestions, turnsOf } from "../runs/state.js";
-import { commitTurn, type Ending, keepScreenBefore, type Taken } from "../runs/turns.js";
+import { commitTurn, type Ending, keepScreenBefore, type NewTurn } from "../runs/turns.js";
 import { type Agent, consult, readScene, type Scene, tokensOf } from "./agent.js";
 import { functionsFor, prepareCalls, replanReason } from "./calls.js";
 import { EXECUTOR, systemPrompt } from "./prompts.js";
@@ -108,7 +108,7 @@ async function takeTurn(agent: Agent, scene: Scene, step: Step, turns: StoredTur
     functions: functionsFor(agent, scene, step),
     history: await historyOf(agent, scene, step, turns),
   };
-  const taken = await consult(agent, scene.run, lease, async (signal): Promise<Taken> => {
+  const taken = await consult(agent, scene.run, lease, async (signal): Promise<NewTurn> => {
     const turn = await agent.model.turn({ ...request, signal });
     const said = {
       number: turns.length + 1,

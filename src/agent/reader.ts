@@ -17,7 +17,7 @@ import {
 } from "../runs/messages.js";
 import { cancel, NOT_THROUGH_AN_APP, NOTHING_WAITS, PLEASE_CLICK, reject, respond, steer } from "../runs/replies.js";
 import type { Request, Situation } from "../runs/requests.js";
-import { changeRun, runCommand } from "../runs/run.js";
+import { changeRun, withRun } from "../runs/run.js";
 import type { RunState } from "../runs/state.js";
 import { awaitingWhichRun } from "../runs/stop.js";
 import { type Agent, tokensOf } from "./agent.js";
@@ -214,9 +214,9 @@ export async function readReply(
     ],
     signal,
   });
-  await runCommand(agent, "count-tokens", newest.id, async (held) => {
-    changeRun(held, { tokens: held.run.tokens + tokensOf(usage) });
-    if (value.intent !== "ignore") for (const each of unplaced) await moveMessage(held.tx, each, "handled");
+  await withRun(agent, "count-tokens", newest.id, async (command) => {
+    changeRun(command, { tokens: command.run.tokens + tokensOf(usage) });
+    if (value.intent !== "ignore") for (const each of unplaced) await moveMessage(command.tx, each, "handled");
   });
 
   const { intent, text } = value;

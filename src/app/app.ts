@@ -17,7 +17,7 @@ import type { RunServices } from "../runs/run.js";
 import { codeOf, type Identity, SlackApi } from "../slack/api.js";
 import { Channels } from "../slack/channels.js";
 import { Directory } from "../slack/directory.js";
-import { PROGRESS_BUDGET, type Slack } from "../slack/slack.js";
+import { PROGRESS_BUDGET, type SlackServices } from "../slack/services.js";
 import type { Source } from "../tools/tool.js";
 import { openToolbox } from "../tools/toolbox.js";
 import { scheduleChores } from "./chores.js";
@@ -38,12 +38,12 @@ export interface AppOptions {
   sources?: Source[];
   logTo?: DestinationStream;
   /** Replaces the shared rate of progress updates. */
-  progressBudget?: Slack["progressBudget"];
+  progressBudget?: SlackServices["progressBudget"];
 }
 
 export interface RunningApp {
   url: string;
-  services: Slack;
+  services: SlackServices;
   stop: () => Promise<void>;
 }
 
@@ -71,7 +71,7 @@ async function connectSlack(
   settings: Settings,
   { botToken, apiUrl }: SlackSettings,
   metrics: Metrics,
-): Promise<Slack> {
+): Promise<SlackServices> {
   const api = new SlackApi({
     botToken,
     apiUrl,

@@ -9,12 +9,12 @@ import { describeNeed, groupSeats } from "../policy/need.js";
 import { openSeats } from "../policy/seats.js";
 import type { Handlers } from "../queue/workers.js";
 import { applyRetention } from "../runs/retention.js";
-import type { Slack } from "../slack/slack.js";
+import type { SlackServices } from "../slack/services.js";
 
 const MINUTE_MS = 60_000;
 
 /** Looks up everyone whom the policy names, and reports entries that match nobody and quorums that cannot be met. */
-export async function syncDirectory({ directory, database, log }: Slack): Promise<void> {
+export async function syncDirectory({ directory, database, log }: SlackServices): Promise<void> {
   const unknown = await directory.sync();
   const policy = await currentPolicy(database.db);
   const problems = unknown.map(
@@ -46,7 +46,7 @@ async function postHead(database: Database, channel: string): Promise<void> {
 }
 
 /** Work that repeats. Its rows stay in the `work` table, so one process at a time does each. */
-export function chores(slack: Slack, { audit, retentionMs }: Configuration): Handlers {
+export function chores(slack: SlackServices, { audit, retentionMs }: Configuration): Handlers {
   const { database } = slack;
   const every = (ms: number, chore: () => Promise<unknown>): Handlers["seal"] => ({
     run: () => chore().then(() => ms),

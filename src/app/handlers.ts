@@ -13,11 +13,11 @@ import { noticeHandlers } from "../notices/handlers.js";
 import type { Again, Handlers } from "../queue/workers.js";
 import { cancelRunsOf, failRun } from "../runs/end.js";
 import { RateLimited } from "../slack/api.js";
-import { publishHome } from "../slack/delivery/home.js";
+import { publishHome } from "../slack/home/publish.js";
 import { sendNote } from "../slack/delivery/notes.js";
 import { remind } from "../slack/delivery/remind.js";
 import { showRun } from "../slack/delivery/show.js";
-import type { Slack } from "../slack/slack.js";
+import type { SlackServices } from "../slack/services.js";
 import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
 
@@ -28,7 +28,7 @@ function orWait(error: unknown): Again {
 }
 
 /** Which function does each kind of work. */
-export function handlersOf(agent: Agent, slack: Slack, configuration: Configuration): Handlers {
+export function handlersOf(agent: Agent, slack: SlackServices, configuration: Configuration): Handlers {
   const workspace: Workspace = {
     refresh: (people, maxAgeMs) => slack.directory.refresh(people, maxAgeMs),
     withNames: (text) => withNames(slack, text),

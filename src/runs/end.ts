@@ -7,18 +7,18 @@ import { cut } from "../base/text.js";
 import { questions, runs, steps } from "../db/schema.js";
 import { readPerson } from "../people/people.js";
 import { conversationKey } from "./messages.js";
-import { changeRun, type RunCommand, runCommand } from "./run.js";
+import { changeRun, type RunCommand, withRun } from "./run.js";
 
 const WITHDRAWN = { completed: "The run ended.", failed: "The run failed.", cancelled: "The run was cancelled." };
 
 export async function endRun(
-  held: RunCommand,
+  command: RunCommand,
   status: keyof typeof WITHDRAWN,
   ending: string | null,
   by: string | null = null,
 ): Promise<void> {
-  const { tx, run, now } = held;
-  changeRun(held, { status, ending, endedBy: by, endedAt: now, concerns: [] });
+  const { tx, run, now } = command;
+  changeRun(command, { status, ending, endedBy: by, endedAt: now, concerns: [] });
   const stepsThat = (state: "waiting" | "running"): SQL | undefined =>
     and(eq(steps.runId, run.id), eq(steps.status, state));
   await tx.db.update(steps).set({ status: "stopped", endedAt: now }).where(stepsThat("running"));
@@ -27,19 +27,19 @@ export async function endRun(
     .update(questions)
     .set({ closedAt: now })
     .where(and(eq(questions.runId, run.id), isNull(questions.closedAt)));
-  await closeScope(held, WITHDRAWN[status]);
+  await closeScope(command, WITHDRAWN[status]);
   // A message that asked to stop one of several runs may have its answer now.
-  if (held.scope.holds.length > 0) tx.schedule({ kind: "thread", subject: conversationKey(run) });
+  if (command.scope.holds.length > 0) tx.schedule({ kind: "thread", subject: conversationKey(run) });
   const reason = status === "completed" || ending === null ? undefined : cut(ending, 1000);
-  held.record({ kind: `run.${status}`, actor: by, data: { tokens: run.tokens, reason } });
+  command.record({ kind: `run.${status}`, actor: by, data: { tokens: run.tokens, reason } });
 }
 
 /** Ends a run with a reason in plain words, unless it has ended already. */
 export function failRun(services: Services, id: string, reason: string, tokens = 0): Promise<void> {
-  return runCommand(services, "fail-run", id, async (held) => {
-    if (held.run.endedAt) return;
-    changeRun(held, { tokens: held.run.tokens + tokens });
-    await endRun(held, "failed", reason);
+  return withRun(services, "fail-run", id, async (command) => {
+    if (command.run.endedAt) return;
+    changeRun(command, { tokens: command.run.tokens + tokens });
+    await endRun(command, "failed", reason);
   });
 }
 
@@ -51,15 +51,15 @@ export function cancelRun(
   id: string,
   by: { id: string } | { id: null; name: string },
 ): Promise<{ ok: true } | Refused<CancelRefusal>> {
-  return runCommand(services, "cancel", id, async (held) => {
-    const { run, tx, policy } = held;
+  return withRun(services, "cancel", id, async (command) => {
+    const { run, tx, policy } = command;
     if (by.id === null) {
       if (run.endedAt) return { ok: false, refusal: "ended" };
     } else {
       const isEntitled = by.id === run.requester || isAdmin(policy, await readPerson(tx.db, by.id));
-      if (!isEntitled || run.endedAt) return refuse(held, by.id, "cancel", isEntitled ? "ended" : "may_not_cancel");
+      if (!isEntitled || run.endedAt) return refuse(command, by.id, "cancel", isEntitled ? "ended" : "may_not_cancel");
     }
-    await endRun(held, "cancelled", by.id === null ? `Task cancelled by ${by.name}.` : null, by.id);
+    await endRun(command, "cancelled", by.id === null ? `Task cancelled by ${by.name}.` : null, by.id);
     return { ok: true };
   });
 }
@@ -72,9 +72,9 @@ export async function cancelRunsOf(services: Services, requester: string): Promi
     .from(runs)
     .where(and(eq(runs.requester, requester), isNull(runs.endedAt)));
   for (const { id } of unfinished) {
-    await runCommand(services, "cancel", id, async (held) => {
-      if (held.run.endedAt || held.requester.standing !== "deactivated") return;
-      await endRun(held, "cancelled", "Task cancelled, because the requester's account was deactivated.");
+    await withRun(services, "cancel", id, async (command) => {
+      if (command.run.endedAt || command.requester.standing !== "deactivated") return;
+      await endRun(command, "cancelled", "Task cancelled, because the requester's account was deactivated.");
     });
   }
 }

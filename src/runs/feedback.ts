@@ -9,7 +9,7 @@ import { refuse, type Refused } from "../actions/vote.js";
 import { plans } from "../db/schema.js";
 import type { ToolFile } from "../tools/tool.js";
 import { atGate, decidePlan, type GateOutcome, type GateRefusal, mayRevise, type SeenPlan } from "./gate.js";
-import { changeRun, type RunCommand, runCommand } from "./run.js";
+import { changeRun, type RunCommand, withRun } from "./run.js";
 import { proceed } from "./steps.js";
 
 /** The requester's own words, and the files that came with them. */
@@ -18,17 +18,17 @@ export interface Feedback {
   files: ToolFile[];
 }
 
-async function keep(held: RunCommand, { words, files }: Feedback): Promise<void> {
-  changeRun(held, { feedback: [...held.run.feedback, words] });
-  await attach(held, held.run.id, "given", files);
+async function keep(command: RunCommand, { words, files }: Feedback): Promise<void> {
+  changeRun(command, { feedback: [...command.run.feedback, words] });
+  await attach(command, command.run.id, "given", files);
 }
 
-async function revise(held: RunCommand, feedback: Feedback): Promise<GateRefusal | void> {
-  const { run, tx } = held;
+async function revise(command: RunCommand, feedback: Feedback): Promise<GateRefusal | void> {
+  const { run, tx } = command;
   if (run.status === "awaiting_approval") {
     if (!mayRevise(run)) return "no_revisions";
-    await decidePlan(held, { status: "replaced", feedback: feedback.words });
-    changeRun(held, { status: "planning" });
+    await decidePlan(command, { status: "replaced", feedback: feedback.words });
+    changeRun(command, { status: "planning" });
   } else if (run.version > 0) {
     const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
     tx.write(
@@ -38,8 +38,8 @@ async function revise(held: RunCommand, feedback: Feedback): Promise<GateRefusal
         .where(isCurrent),
     );
   }
-  await keep(held, feedback);
-  held.record({
+  await keep(command, feedback);
+  command.record({
     kind: "plan.changes_requested",
     actor: run.requester,
     data: { version: run.version, feedback: feedback.words },
@@ -48,23 +48,23 @@ async function revise(held: RunCommand, feedback: Feedback): Promise<GateRefusal
 }
 
 export function requestChanges(services: Services, seen: SeenPlan, by: string, words: string): Promise<GateOutcome> {
-  return atGate(services, "request-changes", seen, by, (held) => revise(held, { words, files: [] }));
+  return atGate(services, "request-changes", seen, by, (command) => revise(command, { words, files: [] }));
 }
 
-function takeBack(held: RunCommand, action: Action, { words }: Feedback): Promise<void> {
+function takeBack(command: RunCommand, action: Action, { words }: Feedback): Promise<void> {
   const reason = `The requester asked for it to be proposed again with changes: ${words}`;
-  return move(held, action, "withdrawn", { by: held.run.requester, cause: "change_requested", reason });
+  return move(command, action, "withdrawn", { by: command.run.requester, cause: "change_requested", reason });
 }
 
 /** The steps and the replanner hear of it. Writes that nobody was shown are taken back, as they were chosen without it. */
-async function steer(held: RunCommand, feedback: Feedback): Promise<Action[]> {
-  await keep(held, feedback);
-  const open = (await actionsOf(held.tx.db, held.run.id)).filter(({ status }) => OPEN.includes(status));
+async function steer(command: RunCommand, feedback: Feedback): Promise<Action[]> {
+  await keep(command, feedback);
+  const open = (await actionsOf(command.tx.db, command.run.id)).filter(({ status }) => OPEN.includes(status));
   for (const action of open.filter((each) => !each.readOnly && !needsPeople(each)))
-    await takeBack(held, action, feedback);
-  changeRun(held, { concerns: [...held.run.concerns, "The requester gave new feedback."] });
-  held.record({ kind: "run.steered", actor: held.run.requester, data: { feedback: feedback.words } });
-  await proceed(held);
+    await takeBack(command, action, feedback);
+  changeRun(command, { concerns: [...command.run.concerns, "The requester gave new feedback."] });
+  command.record({ kind: "run.steered", actor: command.run.requester, data: { feedback: feedback.words } });
+  await proceed(command);
   return open.filter(needsPeople);
 }
 
@@ -79,17 +79,17 @@ export function giveFeedback(
   feedback: Feedback,
   task?: string,
 ): Promise<FeedbackOutcome> {
-  return runCommand(services, "feedback", id, async (held): Promise<FeedbackOutcome> => {
-    const { run } = held;
-    if (run.endedAt) return refuse(held, run.requester, "request-changes", "ended");
+  return withRun(services, "feedback", id, async (command): Promise<FeedbackOutcome> => {
+    const { run } = command;
+    if (run.endedAt) return refuse(command, run.requester, "request-changes", "ended");
     const took = run.status === "running" ? "steered" : run.status === "planning" ? "added" : "revised";
     // A message is read again if its worker dies before marking it read.
     if (took !== "revised" && run.feedback.at(-1) === feedback.words && feedback.files.length === 0)
       return { ok: true, took, untouched: [] };
-    const refusal = took === "steered" ? undefined : await revise(held, feedback);
-    if (refusal) return refuse(held, run.requester, "request-changes", refusal);
-    if (task !== undefined) changeRun(held, { task });
-    return { ok: true, took, untouched: took === "steered" ? await steer(held, feedback) : [] };
+    const refusal = took === "steered" ? undefined : await revise(command, feedback);
+    if (refusal) return refuse(command, run.requester, "request-changes", refusal);
+    if (task !== undefined) changeRun(command, { task });
+    return { ok: true, took, untouched: took === "steered" ? await steer(command, feedback) : [] };
   });
 }
 
@@ -99,11 +99,12 @@ export function requestChangedCall(
   { id, scopeId }: Action,
   feedback: Feedback,
 ): Promise<{ ok: true } | Refused<"closed">> {
-  return runCommand(services, "withdraw", scopeId, async (held) => {
-    const action = await readAction(held.tx.db, id);
-    if (!action || !OPEN.includes(action.status)) return refuse(held, held.run.requester, "withdraw", "closed", id);
-    await takeBack(held, action, feedback);
-    await attach(held, scopeId, "given", feedback.files);
+  return withRun(services, "withdraw", scopeId, async (command) => {
+    const action = await readAction(command.tx.db, id);
+    if (!action || !OPEN.includes(action.status))
+      return refuse(command, command.run.requester, "withdraw", "closed", id);
+    await takeBack(command, action, feedback);
+    await attach(command, scopeId, "given", feedback.files);
     return { ok: true };
   });
 }

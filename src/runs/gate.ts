@@ -6,7 +6,7 @@ import { asRecorded, signerOf } from "../actions/signers.js";
 import { refuse, type Refused } from "../actions/vote.js";
 import { only } from "../db/database.js";
 import { plans } from "../db/schema.js";
-import { changeRun, MOST_REVISIONS, type Plan, type Run, type RunCommand, runCommand } from "./run.js";
+import { changeRun, MOST_REVISIONS, type Plan, type Run, type RunCommand, withRun } from "./run.js";
 import { addSteps, proceed } from "./steps.js";
 
 export type GateRefusal =
@@ -35,12 +35,12 @@ export function atGate(
   tried: string,
   seen: SeenPlan,
   by: string,
-  body: (held: RunCommand) => Promise<GateRefusal | void>,
+  body: (command: RunCommand) => Promise<GateRefusal | void>,
 ): Promise<GateOutcome> {
-  return runCommand(services, tried, seen.run, async (held) => {
-    const isActive = signerOf(held.policy, held.requester) !== null;
-    const refusal = whyNotAtGate(held.run, seen.version, by) ?? (isActive ? await body(held) : "not_allowed");
-    return refusal ? refuse(held, by, tried, refusal) : { ok: true };
+  return withRun(services, tried, seen.run, async (command) => {
+    const isActive = signerOf(command.policy, command.requester) !== null;
+    const refusal = whyNotAtGate(command.run, seen.version, by) ?? (isActive ? await body(command) : "not_allowed");
+    return refusal ? refuse(command, by, tried, refusal) : { ok: true };
   });
 }
 
@@ -62,21 +62,21 @@ export function approvePlan(
   by: string,
   ticks?: Scope["ticks"],
 ): Promise<GateOutcome> {
-  return atGate(services, "approve-plan", seen, by, async (held) => {
-    if (ticks) await setTicks(held, ticks);
-    const { version, steps } = await decidePlan(held, { status: "approved" });
-    const approvedTools = [...new Set([...held.run.approvedTools, ...steps.flatMap(({ tools }) => tools)])];
-    changeRun(held, { status: "running", approvedTools });
-    await addSteps(held, version, steps);
-    const data = { version, ticks: held.scope.ticks, person: asRecorded(held.policy, held.requester) };
-    held.record({ kind: "plan.approved", actor: by, data });
-    await proceed(held);
+  return atGate(services, "approve-plan", seen, by, async (command) => {
+    if (ticks) await setTicks(command, ticks);
+    const { version, steps } = await decidePlan(command, { status: "approved" });
+    const approvedTools = [...new Set([...command.run.approvedTools, ...steps.flatMap(({ tools }) => tools)])];
+    changeRun(command, { status: "running", approvedTools });
+    await addSteps(command, version, steps);
+    const data = { version, ticks: command.scope.ticks, person: asRecorded(command.policy, command.requester) };
+    command.record({ kind: "plan.approved", actor: by, data });
+    await proceed(command);
   });
 }
 
 export function tick(services: Services, seen: SeenPlan, by: string, ticks: Scope["ticks"]): Promise<GateOutcome> {
-  return atGate(services, "tick", seen, by, async (held) => {
-    await setTicks(held, ticks);
-    held.record({ kind: "plan.ticked", actor: by, data: { version: seen.version, ticks } });
+  return atGate(services, "tick", seen, by, async (command) => {
+    await setTicks(command, ticks);
+    command.record({ kind: "plan.ticked", actor: by, data: { version: seen.version, ticks } });
   });
 }

@@ -145,14 +145,14 @@ export async function messagesHolding(db: Db, { holds }: Pick<Scope, "holds">): 
 }
 
 export async function runsHeldBy(db: Db, message: Message): Promise<string[]> {
-  const held = await db
+  const command = await db
     .select({ id: runs.id })
     .from(runs)
     .innerJoin(scopes, eq(scopes.id, runs.id))
     .where(
       and(eq(runs.requester, message.author), isNull(runs.endedAt), sql`${messageId(message)} = any(${scopes.holds})`),
     );
-  return held.map(({ id }) => id);
+  return command.map(({ id }) => id);
 }
 
 /**

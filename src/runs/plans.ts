@@ -6,7 +6,7 @@ import { tell } from "../people/notes.js";
 import type { Lease } from "../queue/lease.js";
 import { endRun } from "./end.js";
 import { ask, type Asked } from "./questions.js";
-import { changeRun, type Plan, type Run, type RunCommand, runCommand, type RunServices } from "./run.js";
+import { changeRun, type Plan, type Run, type RunCommand, withRun, type RunServices } from "./run.js";
 import { isUnfinished, type RunState, stepsOf } from "./state.js";
 import { addSteps, dropSteps, proceed } from "./steps.js";
 
@@ -24,24 +24,27 @@ export interface Review {
 }
 
 /** The tools in these steps that can change something and that nobody has approved for this run. */
-export function unapprovedTools(held: Pick<RunCommand, "tools" | "run">, steps: PlannedStep[]): string[] {
+export function unapprovedTools(command: Pick<RunCommand, "tools" | "run">, steps: PlannedStep[]): string[] {
   const named = [...new Set(steps.flatMap(({ tools }) => tools))];
-  return named.filter((name) => !held.tools.find(name)?.spec.readOnly && !held.run.approvedTools.includes(name));
+  return named.filter((name) => !command.tools.find(name)?.spec.readOnly && !command.run.approvedTools.includes(name));
 }
 
 async function addPlan(
-  held: RunCommand,
+  command: RunCommand,
   plan: Omit<Plan, "runId" | "version" | "feedback" | "createdAt" | "decidedAt">,
 ): Promise<void> {
-  const { tx, run, now } = held;
+  const { tx, run, now } = command;
   const version = run.version + 1;
   const isGated = plan.status === "proposed";
   await tx.db
     .insert(plans)
     .values({ ...plan, runId: run.id, version, createdAt: now, decidedAt: isGated ? null : now });
-  changeRun(held, { version, status: isGated ? "awaiting_approval" : "running" });
-  held.record({ kind: "plan.proposed", data: { version, cause: plan.cause, status: plan.status, steps: plan.steps } });
-  if (!isGated) await addSteps(held, version, plan.steps);
+  changeRun(command, { version, status: isGated ? "awaiting_approval" : "running" });
+  command.record({
+    kind: "plan.proposed",
+    data: { version, cause: plan.cause, status: plan.status, steps: plan.steps },
+  });
+  if (!isGated) await addSteps(command, version, plan.steps);
 }
 
 /** What a person would notice of a plan's steps. Ids are left out, since the model may number them anew. */
@@ -54,14 +57,14 @@ function shapeOf(steps: PlannedStep[]): unknown[] {
 }
 
 /** If feedback changed no step, the plan goes back to the gate at no cost, and the requester is told. */
-async function keptAsItWas(held: RunCommand, { steps, answer }: Draft): Promise<boolean> {
-  const { tx, run } = held;
+async function keptAsItWas(command: RunCommand, { steps, answer }: Draft): Promise<boolean> {
+  const { tx, run } = command;
   const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
   const current = only(await tx.db.select().from(plans).where(isCurrent));
   if (steps.length > 0 && !isDeepStrictEqual(shapeOf(steps), shapeOf(current.steps))) return false;
   tx.write(tx.db.update(plans).set({ status: "proposed", feedback: null, decidedAt: null }).where(isCurrent));
-  changeRun(held, { status: "awaiting_approval" });
-  held.record({
+  changeRun(command, { status: "awaiting_approval" });
+  command.record({
     kind: "plan.proposed",
     data: { version: run.version, cause: "unchanged", status: "proposed", steps: current.steps },
   });
@@ -78,54 +81,54 @@ export function commitDraft(
   draft: Draft,
   tokens: number,
 ): Promise<void> {
-  return runCommand(services, "commit-plan", lease.key.subject, async (held) => {
-    const { run, tx } = held;
+  return withRun(services, "commit-plan", lease.key.subject, async (command) => {
+    const { run, tx } = command;
     await lease.confirm(tx);
     if (run.status !== "planning") return;
-    changeRun(held, { tokens: run.tokens + tokens });
+    changeRun(command, { tokens: run.tokens + tokens });
     // Feedback that came while the planner wrote has made the work due again.
     if (run.feedback.length > seen.feedback.length) return;
     if (draft.question) {
-      await ask(held, draft.question, null);
+      await ask(command, draft.question, null);
       return;
     }
     const isFirst = run.version === 0;
-    if (draft.steps.length === 0 && isFirst) return endRun(held, "completed", draft.answer);
+    if (draft.steps.length === 0 && isFirst) return endRun(command, "completed", draft.answer);
 
-    if (!isFirst && (await keptAsItWas(held, draft))) return;
-    if (!isFirst) changeRun(held, { revisions: run.revisions + 1 });
+    if (!isFirst && (await keptAsItWas(command, draft))) return;
+    if (!isFirst) changeRun(command, { revisions: run.revisions + 1 });
 
     const { description, reasoning, steps, lessons } = draft;
     const startsItself =
-      isFirst && services.settings.plans.approve === "writes" && unapprovedTools(held, steps).length === 0;
+      isFirst && services.settings.plans.approve === "writes" && unapprovedTools(command, steps).length === 0;
     const how = { status: startsItself ? "automatic" : "proposed", cause: isFirst ? "task" : "feedback" } as const;
-    await addPlan(held, { description, reasoning, steps, lessons, ...how });
-    await proceed(held);
+    await addPlan(command, { description, reasoning, steps, lessons, ...how });
+    await proceed(command);
   });
 }
 
 async function rewrite(
-  held: RunCommand,
+  command: RunCommand,
   seen: RunState,
   { reasoning }: Review,
   steps: PlannedStep[],
   mostReplans: number,
 ): Promise<void> {
-  const waiting = (await stepsOf(held.tx.db, held.run.id)).filter(({ status }) => status === "waiting");
+  const waiting = (await stepsOf(command.tx.db, command.run.id)).filter(({ status }) => status === "waiting");
   const asTheyAre = waiting.map(({ key: id, title, tools, needs }) => ({ id, title, tools, needs }));
   if (isDeepStrictEqual(steps, asTheyAre)) return;
-  if (held.run.replans >= mostReplans) {
+  if (command.run.replans >= mostReplans) {
     return endRun(
-      held,
+      command,
       "failed",
       `I changed the plan ${mostReplans} times without finishing, which is the limit of replans for one run.`,
     );
   }
-  await dropSteps(held, "dropped");
-  changeRun(held, { replans: held.run.replans + 1 });
-  const status = unapprovedTools(held, steps).length > 0 ? "proposed" : "adopted";
+  await dropSteps(command, "dropped");
+  changeRun(command, { replans: command.run.replans + 1 });
+  const status = unapprovedTools(command, steps).length > 0 ? "proposed" : "adopted";
   const description = seen.plans.at(-1)?.description ?? "";
-  await addPlan(held, { description, reasoning, steps, lessons: [], status, cause: "replan" });
+  await addPlan(command, { description, reasoning, steps, lessons: [], status, cause: "replan" });
 }
 
 /** Stores what the replanner said about the state that it saw. Concerns raised since then stay for its next look. */
@@ -136,19 +139,19 @@ export function commitReview(
   review: Review,
   tokens: number,
 ): Promise<void> {
-  return runCommand(services, "commit-review", seen.run.id, async (held) => {
-    const { run, tx } = held;
+  return withRun(services, "commit-review", seen.run.id, async (command) => {
+    const { run, tx } = command;
     await lease.confirm(tx);
     if (run.status !== "running") return;
-    changeRun(held, { tokens: run.tokens + tokens, concerns: run.concerns.slice(seen.run.concerns.length) });
-    if (review.reached.length > 0) await dropSteps(held, "reached", review.reached);
+    changeRun(command, { tokens: run.tokens + tokens, concerns: run.concerns.slice(seen.run.concerns.length) });
+    if (review.reached.length > 0) await dropSteps(command, "reached", review.reached);
 
-    if (review.question) await ask(held, review.question, null);
-    else if (review.steps?.length) await rewrite(held, seen, review, review.steps, services.settings.limits.replans);
+    if (review.question) await ask(command, review.question, null);
+    else if (review.steps?.length) await rewrite(command, seen, review, review.steps, services.settings.limits.replans);
     else if (review.answer && run.concerns.length === 0 && !seen.steps.some(({ status }) => status === "running"))
-      await endRun(held, "completed", review.answer);
-    else if (review.steps) await dropSteps(held, "dropped");
-    await proceed(held);
+      await endRun(command, "completed", review.answer);
+    else if (review.steps) await dropSteps(command, "dropped");
+    await proceed(command);
   });
 }
 

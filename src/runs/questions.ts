@@ -10,7 +10,7 @@ import type { Db } from "../db/transaction.js";
 import { readPerson } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
 import { isWorthKeeping } from "./lessons.js";
-import { changeRun, type Question, type RunCommand, runCommand } from "./run.js";
+import { changeRun, type Question, type RunCommand, withRun } from "./run.js";
 import { proceed } from "./steps.js";
 
 export type Asked = Pick<Question, "problem" | "question" | "options" | "context"> & { oneOff?: boolean | null };
@@ -22,8 +22,8 @@ export async function readQuestion(db: Db, id: string): Promise<Question | undef
 }
 
 /** It is cut here, not on the card, so that the option someone picks is the answer that the model gets. */
-export async function ask(held: RunCommand, asked: Asked, stepId: string | null): Promise<string> {
-  const { tx, run, now } = held;
+export async function ask(command: RunCommand, asked: Asked, stepId: string | null): Promise<string> {
+  const { tx, run, now } = command;
   const id = randomUUID();
   const options = [...new Set(asked.options.map((option) => cut(option.trim(), 200)))]
     .filter(Boolean)
@@ -34,19 +34,17 @@ export async function ask(held: RunCommand, asked: Asked, stepId: string | null)
     context: cut(asked.context, 1200),
     options,
   };
-  await tx.db
-    .insert(questions)
-    .values({
-      ...words,
-      oneOff: asked.oneOff ?? false,
-      id,
-      runId: run.id,
-      stepId,
-      requester: run.requester,
-      createdAt: now,
-    });
-  held.record({ kind: "question.asked", data: { id, question: words.question } });
-  held.changed();
+  await tx.db.insert(questions).values({
+    ...words,
+    oneOff: asked.oneOff ?? false,
+    id,
+    runId: run.id,
+    stepId,
+    requester: run.requester,
+    createdAt: now,
+  });
+  command.record({ kind: "question.asked", data: { id, question: words.question } });
+  command.changed();
   return id;
 }
 
@@ -60,13 +58,13 @@ export function answerQuestion(
   answer: string,
   files: ToolFile[] = [],
 ): Promise<{ ok: true } | Refused<AnswerRefusal>> {
-  return runCommand(services, "answer", runId, async (held) => {
-    const { tx, run, now, policy } = held;
+  return withRun(services, "answer", runId, async (command) => {
+    const { tx, run, now, policy } = command;
     const question = await readQuestion(tx.db, id);
     const isRequester = by === run.requester;
     if (!isRequester && !isAdmin(policy, await readPerson(tx.db, by)))
-      return refuse(held, by, "answer", "may_not_answer");
-    if (!question || question.closedAt) return refuse(held, by, "answer", question?.answer ? "answered" : "ended");
+      return refuse(command, by, "answer", "may_not_answer");
+    if (!question || question.closedAt) return refuse(command, by, "answer", question?.answer ? "answered" : "ended");
 
     await tx.db
       .update(questions)
@@ -77,14 +75,14 @@ export function answerQuestion(
         lesson: isRequester && files.length === 0 && isWorthKeeping(question, answer),
       })
       .where(eq(questions.id, id));
-    await attach(held, id, "given", files);
-    held.record({ kind: "question.answered", actor: by, data: { id, answer } });
-    held.changed();
+    await attach(command, id, "given", files);
+    command.record({ kind: "question.answered", actor: by, data: { id, answer } });
+    command.changed();
     if (question.stepId) tx.schedule({ kind: "step", subject: question.stepId });
     else if (run.status === "planning") tx.schedule({ kind: "plan", subject: run.id });
     else {
-      changeRun(held, { concerns: [...run.concerns, "Your question was answered."] });
-      await proceed(held);
+      changeRun(command, { concerns: [...run.concerns, "Your question was answered."] });
+      await proceed(command);
     }
     return { ok: true };
   });

@@ -34,15 +34,15 @@ export async function readRun(db: Db, id: string): Promise<Run | undefined> {
 }
 
 export async function lockRun(services: Services, tx: Transaction, id: string): Promise<RunCommand> {
-  const [held, found] = await Promise.all([lockScope(services, tx, { scope: id }), runById(tx.db, { id })]);
-  return { ...held, run: only(found) };
+  const [command, found] = await Promise.all([lockScope(services, tx, { scope: id }), runById(tx.db, { id })]);
+  return { ...command, run: only(found) };
 }
 
-export function runCommand<T>(
+export function withRun<T>(
   services: Services,
   name: string,
   id: string,
-  body: (held: RunCommand) => Promise<T>,
+  body: (command: RunCommand) => Promise<T>,
 ): Promise<T> {
   return services.database.transact(name, async (tx) => body(await lockRun(services, tx, id)));
 }

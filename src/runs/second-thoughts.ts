@@ -16,7 +16,7 @@ import {
   receive,
 } from "./messages.js";
 import { type Explanation, NOT_THROUGH_AN_APP, steer } from "./replies.js";
-import { runCommand, type RunServices } from "./run.js";
+import { withRun, type RunServices } from "./run.js";
 import { readRunState, type RunState } from "./state.js";
 import { isStopWord } from "./stop.js";
 
@@ -55,9 +55,9 @@ export async function followDeletion(services: RunServices, deletion: Message): 
   const state = await runStartedBy(services.database.db, deletion);
   if (!state || state.run.endedAt) return null;
   if (wasApproved(state, deletion)) return `You deleted a task whose plan you had approved, so it goes on. ${GOES_ON}`;
-  await runCommand(services, "cancel", state.run.id, async (held) => {
-    if (!held.run.endedAt)
-      await endRun(held, "cancelled", "Task cancelled, because its message was deleted.", deletion.author);
+  await withRun(services, "cancel", state.run.id, async (command) => {
+    if (!command.run.endedAt)
+      await endRun(command, "cancelled", "Task cancelled, because its message was deleted.", deletion.author);
   });
   return null;
 }

@@ -68,19 +68,24 @@ export function startRun(services: RunServices, task: Task): Promise<Started> {
     }
 
     const id = await openScope(tx, { requester, channel, channelName, shown: true });
-    const held = await lockScope(services, tx, { scope: id });
-    const times = { createdAt: held.now, changedAt: held.now };
+    const command = await lockScope(services, tx, { scope: id });
+    const times = { createdAt: command.now, changedAt: command.now };
     await tx.db
       .insert(runs)
       .values({ id, origin, requester, channel, thread, context, task: task.task, status: "planning", ...times });
-    await attach(held, id, "given", task.files);
+    await attach(command, id, "given", task.files);
     const later = task.ts ? await writtenSince(tx, { channel, thread, author: requester, ts: task.ts }) : [];
     for (const hold of later) await setHold(tx, [id], hold, true);
-    if (task.ticks?.length) await setTicks(held, task.ticks);
-    const data = { task: cut(task.task, 2000), channel, thread, requester: asRecorded(held.policy, held.requester) };
-    held.record({ kind: "run.started", actor: requester, data });
+    if (task.ticks?.length) await setTicks(command, task.ticks);
+    const data = {
+      task: cut(task.task, 2000),
+      channel,
+      thread,
+      requester: asRecorded(command.policy, command.requester),
+    };
+    command.record({ kind: "run.started", actor: requester, data });
     tx.schedule({ kind: "plan", subject: id });
-    held.changed();
+    command.changed();
     return { ok: true, id };
   });
 }

@@ -13,12 +13,12 @@ export async function addSteps({ tx, run }: RunCommand, version: number, planned
 }
 
 /** Takes unstarted steps out of the run: those with these ids, or all. */
-export async function dropSteps(held: RunCommand, status: "reached" | "dropped", keys?: string[]): Promise<void> {
-  await held.tx.db
+export async function dropSteps(command: RunCommand, status: "reached" | "dropped", keys?: string[]): Promise<void> {
+  await command.tx.db
     .update(steps)
     .set({ status })
-    .where(and(eq(steps.runId, held.run.id), eq(steps.status, "waiting"), keys && inArray(steps.key, keys)));
-  held.changed();
+    .where(and(eq(steps.runId, command.run.id), eq(steps.status, "waiting"), keys && inArray(steps.key, keys)));
+  command.changed();
 }
 
 /** The screens that a step's tools act on. A screen belongs to one step at a time. */

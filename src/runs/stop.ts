@@ -21,7 +21,7 @@ import {
   runsHeldBy,
 } from "./messages.js";
 import { EXPLANATIONS } from "./refusals.js";
-import { lockRun, type Run, runCommand } from "./run.js";
+import { lockRun, type Run, withRun } from "./run.js";
 import { readShortcut } from "./typed.js";
 
 const NOTHING_RUNS = "Nothing of yours is running here, so there is nothing to cancel. My Home tab lists your runs.";
@@ -56,8 +56,8 @@ async function dropEarlier(tx: Transaction, stop: Message): Promise<number> {
 /** In one transaction, so that no call can start between one cancel and the next. The caller has locked the inbox. */
 async function cancelTogether(services: Services, tx: Transaction, ids: string[], by: string): Promise<void> {
   for (const id of ids.toSorted()) {
-    const held = await lockRun(services, tx, id);
-    if (!held.run.endedAt) await endRun(held, "cancelled", null, by);
+    const command = await lockRun(services, tx, id);
+    if (!command.run.endedAt) await endRun(command, "cancelled", null, by);
   }
 }
 
@@ -135,12 +135,12 @@ export async function decideHold(
   by: string,
   choice: "go_on" | "cancel_all",
 ): Promise<{ ok: true } | Refused<HoldRefusal>> {
-  const found = await runCommand(services, "decide-hold", run, async (held) => {
-    if (by !== held.run.requester) return refuse(held, by, choice, "may_not_go_on" as const);
-    const shown = (await messagesHolding(held.tx.db, held.scope)).filter(
+  const found = await withRun(services, "decide-hold", run, async (command) => {
+    if (by !== command.run.requester) return refuse(command, by, choice, "may_not_go_on" as const);
+    const shown = (await messagesHolding(command.tx.db, command.scope)).filter(
       (message) => message.ts <= upTo && !(message.status === "new" && isStopWord(message)),
     );
-    return shown.length > 0 && !held.run.endedAt ? shown : refuse(held, by, choice, "not_held" as const);
+    return shown.length > 0 && !command.run.endedAt ? shown : refuse(command, by, choice, "not_held" as const);
   });
   if (!Array.isArray(found)) return found;
   await (choice === "go_on" ? liftHolds(services.database, found, by) : cancelAllHeld(services, found, by));

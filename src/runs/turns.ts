@@ -13,14 +13,14 @@ import type { ToolFile, ToolSpec } from "../tools/tool.js";
 import type { Toolbox } from "../tools/toolbox.js";
 import { endRun } from "./end.js";
 import { ask, type Asked } from "./questions.js";
-import { changeRun, type Run, type RunCommand, runCommand, type RunServices, type Step } from "./run.js";
+import { changeRun, type Run, type RunCommand, withRun, type RunServices, type Step } from "./run.js";
 import { stepsOf } from "./state.js";
 import { proceed, screensOf } from "./steps.js";
 
 /** One of the model's calls, as far as it could be checked without the lock. */
 export type Call = { name: string } & ({ proposal: Proposal } | { question: Asked } | { refusal: string });
 
-export interface Taken {
+export interface NewTurn {
   number: number;
   raw: string;
   calls: Call[];
@@ -70,33 +70,35 @@ function withSkips(calls: Call[]): Call[] {
   return calls.map((call, index) => (rest >= 0 && index >= rest ? { name: call.name, refusal: SKIPPED } : call));
 }
 
-async function endStep(held: RunCommand, step: Step, ending: Ending): Promise<void> {
+async function endStep(command: RunCommand, step: Step, ending: Ending): Promise<void> {
   const { status, summary, screen } = ending;
-  held.tx.write(held.tx.db.update(steps).set({ status, summary, endedAt: held.now }).where(eq(steps.id, step.id)));
-  await attach(held, step.id, "after", screen);
-  const others = ending.concernIfMore ? await stepsOf(held.tx.db, step.runId) : [];
+  command.tx.write(
+    command.tx.db.update(steps).set({ status, summary, endedAt: command.now }).where(eq(steps.id, step.id)),
+  );
+  await attach(command, step.id, "after", screen);
+  const others = ending.concernIfMore ? await stepsOf(command.tx.db, step.runId) : [];
   const concern = ending.concern ?? (others.some((other) => other.status === "waiting") ? ending.concernIfMore : null);
-  if (concern) changeRun(held, { concerns: [...held.run.concerns, `Step "${step.key}": ${concern}`] });
-  await proceed(held);
+  if (concern) changeRun(command, { concerns: [...command.run.concerns, `Step "${step.key}": ${concern}`] });
+  await proceed(command);
 }
 
 /** A turn commits with its actions and questions, or not at all. False if the step has ended, or waits for votes. */
-export function commitTurn(services: RunServices, lease: Lease, step: Step, taken: Taken): Promise<boolean> {
-  return runCommand(services, "commit-turn", step.runId, async (held) => {
-    const { tx, run, scope } = held;
+export function commitTurn(services: RunServices, lease: Lease, step: Step, taken: NewTurn): Promise<boolean> {
+  return withRun(services, "commit-turn", step.runId, async (command) => {
+    const { tx, run, scope } = command;
     await lease.confirm(tx);
     if (run.endedAt) return false;
-    changeRun(held, { tokens: run.tokens + taken.tokens });
+    changeRun(command, { tokens: run.tokens + taken.tokens });
     // The requester has spoken since this turn began, so it is taken again with their words.
     if (run.feedback.length > taken.feedbackSeen) return true;
     if (taken.ending) {
-      await endStep(held, step, taken.ending);
+      await endStep(command, step, taken.ending);
       return false;
     }
 
     const calls = withSkips(
       taken.calls.map((call) => {
-        const isAllowed = !("proposal" in call) || isOffered({ ...held, step }, call.proposal.spec);
+        const isAllowed = !("proposal" in call) || isOffered({ ...command, step }, call.proposal.spec);
         return isAllowed ? call : { name: call.name, refusal: outsideThePlan(call.name) };
       }),
     );
@@ -104,7 +106,7 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
     const most = services.settings.limits.actions;
     if (scope.actionCount + proposals.length > most) {
       await endRun(
-        held,
+        command,
         "failed",
         `This task needs more than ${most} actions, which is the limit for one run. Split it into smaller tasks.`,
       );
@@ -112,15 +114,15 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
     }
 
     const id = randomUUID();
-    const proposed = await propose(held, { batch: id, wakes: lease.key }, proposals);
+    const proposed = await propose(command, { batch: id, wakes: lease.key }, proposals);
     const numbers = proposed.map(({ number }) => number);
     const stored: TurnCall[] = [];
     for (const call of calls) {
       if ("proposal" in call) stored.push({ action: numbers.shift() ?? 0 });
-      else if ("question" in call) stored.push({ question: await ask(held, call.question, step.id) });
+      else if ("question" in call) stored.push({ question: await ask(command, call.question, step.id) });
       else {
         stored.push({ refusal: call.refusal });
-        held.record({ kind: "call.refused", data: { tool: cut(call.name, 80), reason: cut(call.refusal, 300) } });
+        command.record({ kind: "call.refused", data: { tool: cut(call.name, 80), reason: cut(call.refusal, 300) } });
       }
     }
     tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number: taken.number, raw: taken.raw, calls: stored }));
@@ -130,8 +132,8 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
 
 /** Keeps the screen as it was when a step began. */
 export function keepScreenBefore(services: RunServices, lease: Lease, step: Step, screen: ToolFile[]): Promise<void> {
-  return runCommand(services, "keep-screen", step.runId, async (held) => {
-    await lease.confirm(held.tx);
-    await attach(held, step.id, "before", screen);
+  return withRun(services, "keep-screen", step.runId, async (command) => {
+    await lease.confirm(command.tx);
+    await attach(command, step.id, "before", screen);
   });
 }

@@ -8,7 +8,7 @@ import { readPeople } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
 import { codeOf } from "./api.js";
 import { asSeen, messageBody, sharedFile, slackFile } from "./incoming.js";
-import type { Slack } from "./slack.js";
+import type { SlackServices } from "./services.js";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MOST_BYTES = { image: 5_000_000, text: 1_000_000 };
@@ -36,7 +36,10 @@ export interface ThreadMessage {
 }
 
 /** Gives a function that puts a name beside each of the ids that these texts mention. An id that Slack will not explain stays. */
-async function namer({ directory, channels, database }: Slack, texts: string[]): Promise<(text: string) => string> {
+async function namer(
+  { directory, channels, database }: SlackServices,
+  texts: string[],
+): Promise<(text: string) => string> {
   const mentioned = [...new Set(texts.flatMap((text) => text.match(MENTION) ?? []))];
   const ids = (sign: string): string[] =>
     mentioned.filter((each) => each.startsWith(sign)).map((each) => each.slice(1));
@@ -50,12 +53,12 @@ async function namer({ directory, channels, database }: Slack, texts: string[]):
   return (text) => text.replace(MENTION, (id) => names.get(id) ?? id);
 }
 
-export async function withNames(slack: Slack, text: string): Promise<string> {
+export async function withNames(slack: SlackServices, text: string): Promise<string> {
   return (await namer(slack, [text]))(text);
 }
 
 /** Empty if Slack will not say: a run can do without. */
-export async function readThread(slack: Slack, channel: string, ts: string): Promise<ThreadMessage[]> {
+export async function readThread(slack: SlackServices, channel: string, ts: string): Promise<ThreadMessage[]> {
   const { api, identity, log } = slack;
   const found: z.infer<typeof said>[] = [];
   try {
@@ -100,7 +103,7 @@ export async function readThread(slack: Slack, channel: string, ts: string): Pro
 }
 
 export async function setStatus(
-  { api, log }: Slack,
+  { api, log }: SlackServices,
   channel_id: string,
   thread_ts: string,
   status: string,
@@ -122,7 +125,7 @@ function trustIn(url: URL, apiUrl: string | null): "token" | "bare" | null {
 }
 
 /** Redirects are followed by hand, as `fetch` drops the token between Slack's hosts and would follow one anywhere. */
-async function fetchFile({ api: { options } }: Slack, address: string): Promise<Response | string> {
+async function fetchFile({ api: { options } }: SlackServices, address: string): Promise<Response | string> {
   const signal = AbortSignal.timeout(60_000);
   for (let [url, hops] = [URL.parse(address), 0]; hops <= MOST_REDIRECTS; hops++) {
     const trust = url && trustIn(url, options.apiUrl);
@@ -139,7 +142,7 @@ async function fetchFile({ api: { options } }: Slack, address: string): Promise<
 }
 
 /** A file that cannot be read comes back as text that says why, for the model to pass on. */
-export async function download(slack: Slack, shared: SharedFile): Promise<ToolFile> {
+export async function download(slack: SlackServices, shared: SharedFile): Promise<ToolFile> {
   let { name } = shared;
   const text = (words: string): ToolFile => ({ name, mediaType: "text/plain", bytes: Buffer.from(words) });
   try {

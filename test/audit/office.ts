@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 import { z } from "zod";
 import type { Action } from "../../src/actions/action.js";
 import { advance } from "../../src/actions/advance.js";
-import { command } from "../../src/actions/command.js";
+import { withScope } from "../../src/actions/command.js";
 import { setPolicy } from "../../src/actions/policies.js";
 import { propose } from "../../src/actions/propose.js";
 import { openScope } from "../../src/actions/scope.js";
@@ -73,8 +73,8 @@ export async function openOffice(yaml = POLICY) {
     const { tool = "shop_refund", why = "The order came back." } = given;
     const scope = given.scope ?? (await open(given.by));
     const origin = { batch: randomUUID(), wakes: { kind: "step" as const, subject: "test" } };
-    const [action] = await command(services, "propose", { scope }, (held) =>
-      propose(held, origin, [{ spec: tools.find(tool)!.spec, args, why }]),
+    const [action] = await withScope(services, "propose", { scope }, (command) =>
+      propose(command, origin, [{ spec: tools.find(tool)!.spec, args, why }]),
     );
     return action!;
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changesOf, sumsOf } from "../../src/slack/cards/payload.js";
+import { changesOf, sumsOf } from "../../src/slack/approvals/payload.js";
 import type { JsonObject } from "../../src/tools/tool.js";
 import { shows, textOf } from "../support/slack-screen.js";
 import { action, board, delivered, MEDIUM } from "./board.js";

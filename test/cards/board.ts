@@ -4,7 +4,7 @@ import type { Person } from "../../src/people/people.js";
 import type { Policy, Requirement } from "../../src/policy/policy.js";
 import type { Plan, Question, Run, Step } from "../../src/runs/run.js";
 import type { Board, Card, Sent } from "../../src/slack/cards/card.js";
-import { runCards } from "../../src/slack/cards/run-cards.js";
+import { runCards } from "../../src/slack/runs/run-cards.js";
 import type { JsonObject, ToolSpec } from "../../src/tools/tool.js";
 
 export const NOW = new Date("2027-01-12T09:30:00Z");

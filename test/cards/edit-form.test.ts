@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { viewProblems } from "../../src/playground/block-kit/problems.js";
-import { editModal } from "../../src/slack/modals/edit.js";
-import { type Entry, fieldsOf, readField, showsAll } from "../../src/slack/modals/fields.js";
+import { editModal } from "../../src/slack/approvals/edit-form.js";
+import { type Entry, fieldsOf, readField, showsAll } from "../../src/slack/approvals/edit-fields.js";
 import type { Json, JsonObject } from "../../src/tools/tool.js";
 import { textOf } from "../support/slack-screen.js";
 import { payloads, runs } from "./anything.js";

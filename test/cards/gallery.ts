@@ -1,14 +1,14 @@
 // Every card, modal and Home tab in each of its states. `scripts/screenshots.ts` draws them.
 import type { KnownBlock, ModalView } from "@slack/types";
 import type { Action } from "../../src/actions/action.js";
-import { signingCard } from "../../src/slack/cards/approval-cards.js";
-import { notification } from "../../src/slack/cards/blocks.js";
+import { signingCard } from "../../src/slack/approvals/approval-cards.js";
+import { fallbackText } from "../../src/slack/cards/blocks.js";
 import type { Board } from "../../src/slack/cards/card.js";
-import { type Home, homeView, lessonEntry, runEntry } from "../../src/slack/cards/home.js";
+import { type Home, homeView, lessonEntry, runEntry } from "../../src/slack/home/view.js";
 import { prose } from "../../src/slack/cards/prose.js";
-import { editModal } from "../../src/slack/modals/edit.js";
-import { bundleModal, reviewModal } from "../../src/slack/modals/review.js";
-import { answerModal, escalateModal, feedbackModal, planModal, rejectModal } from "../../src/slack/modals/simple.js";
+import { editModal } from "../../src/slack/approvals/edit-form.js";
+import { bundleModal, reviewModal } from "../../src/slack/approvals/review-form.js";
+import { answerModal, escalateModal, feedbackModal, planModal, rejectModal } from "../../src/slack/runs/forms.js";
 import { action, ADA, board, BUNDLE, delivered, HIGH, INES, MEDIUM, NOW, OMAR, OURS } from "./board.js";
 import { plan, question, specOf, stepsOf, WEN } from "./board.js";
 
@@ -159,7 +159,7 @@ export const GALLERY: Record<string, Exhibit[]> = {
     card("Its direct message", { actions: [high] }, DIRECT),
     card("Escalated", { actions: [action({ escalatedTo: "admins", signed: [OMAR] })] }, TEAM),
     card("Escalated to you", { actions: [action({ escalatedTo: "admins" })] }, new RegExp(`^direct.*${ADA}`)),
-    { name: "Reminder", text: notification(reminder), blocks: prose(reminder) },
+    { name: "Reminder", text: fallbackText(reminder), blocks: prose(reminder) },
     card("Edited", { actions: [before, edited] }, TEAM),
     card("Edited, then done", { actions: [before, { ...edited, status: "succeeded", sends: 1 }] }, TEAM),
     card("Long payload", { actions: [mail] }, THREAD),

@@ -2,9 +2,9 @@
 import { expect, test } from "vitest";
 import type { Action } from "../../src/actions/action.js";
 import type { Board, Sent } from "../../src/slack/cards/card.js";
-import { runCards } from "../../src/slack/cards/run-cards.js";
-import { bundleModal, reviewModal } from "../../src/slack/modals/review.js";
-import { planModal } from "../../src/slack/modals/simple.js";
+import { runCards } from "../../src/slack/runs/run-cards.js";
+import { bundleModal, reviewModal } from "../../src/slack/approvals/review-form.js";
+import { planModal } from "../../src/slack/runs/forms.js";
 import { action, board, BUNDLE, delivered, plan, stepsOf } from "./board.js";
 
 const many = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));

@@ -116,7 +116,7 @@ export function openFaults(site: Site, postgres: TestPostgres, redis: TestRedis 
       async inject(random, count) {
         const release = playground.delivery.hold();
         await delay(1000);
-        release((held) => (count(held.length), random.shuffled(held)));
+        release((command) => (count(command.length), random.shuffled(command)));
       },
     },
     slackFault("Slack answered 429", 429, 1),

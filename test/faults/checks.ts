@@ -4,7 +4,7 @@ import { seal } from "../../src/audit/seal.js";
 import { verifyTrail } from "../../src/audit/verify.js";
 import { Database } from "../../src/db/database.js";
 import type { ActionStatus, RunStatus } from "../../src/db/schema.js";
-import { STATUS } from "../../src/slack/cards/signing.js";
+import { STATUS } from "../../src/slack/approvals/wording.js";
 import { buttonsOf, shows, textOf } from "../support/slack.js";
 import type { Crowd, Shown, Telling } from "./crowd.js";
 import { APPROVERS, type Entry, type Site } from "./site.js";

@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import type { Action } from "../../src/actions/action.js";
 import { advance } from "../../src/actions/advance.js";
-import { command } from "../../src/actions/command.js";
+import { withScope } from "../../src/actions/command.js";
 import { setPolicy } from "../../src/actions/policies.js";
 import { propose } from "../../src/actions/propose.js";
 import { openScope } from "../../src/actions/scope.js";
@@ -52,7 +52,9 @@ export async function openDesk(rules: object[] = [], tools?: Parameters<typeof o
     const { spec } = toolbox.find("refund")!;
     const origin = { batch: randomUUID(), wakes: { kind: "step" as const, subject: within } };
     const proposals = amounts.map((amount) => ({ spec, args: { order: "1042", amount }, why: "" }));
-    const proposed = await command(services, "propose", { scope: within }, (held) => propose(held, origin, proposals));
+    const proposed = await withScope(services, "propose", { scope: within }, (command) =>
+      propose(command, origin, proposals),
+    );
     return proposed as [Action, Action, ...Action[]];
   }
 

@@ -46,7 +46,7 @@ export function line(text: string, most: number): string {
 }
 
 /** For a message's notification text, where Slack does read markup, and links whatever looks like an address. */
-export function notification(text: string): string {
+export function fallbackText(text: string): string {
   const escaped = line(text, 300).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   return escaped.replace(/@(?=here|channel|everyone)|:(?=\/\/)|(?<=\w)\.(?=[a-z]{2})/gi, "$&\u2060") || "Countersign";
 }

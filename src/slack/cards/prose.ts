@@ -23,7 +23,7 @@ export function prose(content: string): KnownBlock[] {
   });
 }
 
-/** For a notification, which would show the marks as they were typed. */
+/** For a fallbackText, which would show the marks as they were typed. */
 export function withoutMarks(content: string): string {
   return content.replace(/\*\*|`|^#{1,4} /gm, "");
 }

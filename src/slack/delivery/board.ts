@@ -13,7 +13,7 @@ import { retryOrigin } from "../../runs/start.js";
 import { readRunState, type RunState } from "../../runs/state.js";
 import { permalink } from "../api.js";
 import type { Board, Sent } from "../cards/card.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 
 const cardsOf = prepared("board-cards-of", (db) =>
   db
@@ -26,7 +26,7 @@ export async function readSent(db: Db, owner: string): Promise<Map<string, Sent>
   return new Map((await cardsOf(db, { owner })).map((sent) => [sent.key, sent]));
 }
 
-function groupsInvolved({ tools }: Slack, policy: Policy, { plans, actions }: RunState): string[] {
+function groupsInvolved({ tools }: SlackServices, policy: Policy, { plans, actions }: RunState): string[] {
   const planned = new Set(plans.flatMap(({ steps }) => steps.flatMap((step) => step.tools)));
   const needs = [...planned].flatMap((name) =>
     reach(policy, { name, readOnly: tools.find(name)?.spec.readOnly ?? false }),
@@ -55,7 +55,7 @@ async function readPictures(db: Db, { run, actions }: RunState): Promise<Map<str
 }
 
 /** All that a run's cards are drawn from, as of one moment. */
-export function readBoard(slack: Slack, runId: string): Promise<Board | undefined> {
+export function readBoard(slack: SlackServices, runId: string): Promise<Board | undefined> {
   return slack.database.snapshot(async (db) => {
     const state = await readRunState(db, runId);
     if (!state) return undefined;

@@ -6,9 +6,9 @@ import { spend, untilNextAsk } from "../../queue/budget.js";
 import { type Lease, LeaseLost } from "../../queue/lease.js";
 import { codeOf, isFinal, RateLimited } from "../api.js";
 import type { Card, Sent } from "../cards/card.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 import { LateSends } from "./late.js";
-import { post, type Posted, remove, type Taken, update } from "./send.js";
+import { post, type Posted, remove, type Accepted, update } from "./send.js";
 import { isInDoubt, placeOf, SentCards } from "./sent.js";
 
 /** Minor changes that come this close together are sent as one. */
@@ -56,7 +56,7 @@ export class Delivery {
   #untilBudget = 0;
 
   constructor(
-    readonly slack: Slack,
+    readonly slack: SlackServices,
     readonly lease: Lease,
     readonly sent: Map<string, Sent>,
     readonly now: number,
@@ -158,8 +158,8 @@ export class Delivery {
   async #update(card: Card, place: Posted, wasWhole: boolean): Promise<boolean> {
     const begun = await this.#record.saveWithLease(card.key, { ...place, hash: null });
     try {
-      const taken = await update(this.slack, this.#record.idOf(card.key), card, place);
-      const shown = this.#shown(card, place, taken, wasWhole);
+      const accepted = await update(this.slack, this.#record.idOf(card.key), card, place);
+      const shown = this.#shown(card, place, accepted, wasWhole);
       if (await insist(() => this.#record.confirm(card.key, shown))) return true;
       throw new LeaseLost();
     } catch (error) {
@@ -175,8 +175,8 @@ export class Delivery {
     // Written first, so that after a crash we look for the post before making another.
     const begun = await this.#record.saveWithLease(key, { channel, thread, ts: null, hash: null, problem: null });
     try {
-      const { taken, ...place } = await post(this.slack, this.#record.idOf(key), card);
-      const shown = this.#shown(card, place, taken, true);
+      const { accepted, ...place } = await post(this.slack, this.#record.idOf(key), card);
+      const shown = this.#shown(card, place, accepted, true);
       if (await insist(() => this.#record.confirm(key, shown))) return;
       // We were frozen, and whoever took over may have posted the card too.
       await this.#late.noteStray(place);
@@ -194,10 +194,10 @@ export class Delivery {
   }
 
   /** What to record of a card that Slack has taken. One that lacks its picture is tried again. */
-  #shown(card: Card, place: Posted, taken: Taken, wasWhole: boolean): Partial<Sent> {
-    const awaitsPicture = taken === "no_pictures" && this.now - Number(place.ts) * 1000 < PICTURE.patienceMs;
+  #shown(card: Card, place: Posted, accepted: Accepted, wasWhole: boolean): Partial<Sent> {
+    const awaitsPicture = accepted === "no_pictures" && this.now - Number(place.ts) * 1000 < PICTURE.patienceMs;
     if (awaitsPicture) this.waits.push(PICTURE.retryMs);
-    const whole = wasWhole && taken !== "text" && (card.whole ?? false);
+    const whole = wasWhole && accepted !== "text" && (card.whole ?? false);
     const state = awaitsPicture ? { hash: null, phase: null } : { hash: hashOf(card), phase: card.phase };
     return { ...place, ...state, whole };
   }

@@ -4,12 +4,12 @@ import { attachments } from "../../db/schema.js";
 import { tell } from "../../people/notes.js";
 import { readRun } from "../../runs/run.js";
 import { codeOf, isFinal } from "../api.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 
 const uploaded = z.object({ files: z.array(z.object({ files: z.array(z.object({ id: z.string() })) })) });
 
 /** Uploads the pictures that a run's cards show, and posts in its thread the files that tools made. */
-export async function uploadFiles({ api, database, log }: Slack, runId: string): Promise<void> {
+export async function uploadFiles({ api, database, log }: SlackServices, runId: string): Promise<void> {
   const { db } = database;
   const isDue = and(
     eq(attachments.scopeId, runId),

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { groupBy } from "../../base/lists.js";
 import { insist } from "../../db/insist.js";
 import type { Sent } from "../cards/card.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 import { findPosts, type Posted } from "./send.js";
 import { isInDoubt, type SentCards } from "./sent.js";
 
@@ -23,7 +23,7 @@ interface Doubt {
 
 export class LateSends {
   constructor(
-    readonly slack: Slack,
+    readonly slack: SlackServices,
     readonly sent: SentCards,
   ) {}
 

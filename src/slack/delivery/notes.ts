@@ -5,17 +5,17 @@ import type { Note } from "../../people/notes.js";
 import type { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
 import { lessonsOf } from "../../runs/lessons.js";
-import { link, markup, notification, paragraph } from "../cards/blocks.js";
+import { link, markup, fallbackText, paragraph } from "../cards/blocks.js";
 import type { Card } from "../cards/card.js";
-import { lessonEntry } from "../cards/home.js";
+import { lessonEntry } from "../home/view.js";
 import { prose, withoutMarks } from "../cards/prose.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 import { readSent } from "./board.js";
 import { Delivery } from "./deliver.js";
 
 const LESSONS_IN_A_NOTE = 8;
 
-export async function lessonList({ database }: Slack, person: string): Promise<KnownBlock[]> {
+export async function lessonList({ database }: SlackServices, person: string): Promise<KnownBlock[]> {
   const lessons = await lessonsOf(database.db, person, LESSONS_IN_A_NOTE);
   return [
     ...lessons.flatMap(lessonEntry),
@@ -32,13 +32,13 @@ function noteCards(note: Note, list: KnownBlock[]): Card[] {
   return prose(text).map((block, index) => ({
     ...where,
     key: `part ${index}`,
-    text: notification(withoutMarks(text)),
+    text: fallbackText(withoutMarks(text)),
     blocks: [block, ...(index === 0 ? extras : [])],
     phase: "",
   }));
 }
 
-export async function sendNote(slack: Slack, id: string, lease: Lease): Promise<Again> {
+export async function sendNote(slack: SlackServices, id: string, lease: Lease): Promise<Again> {
   const { db } = slack.database;
   const [note] = await db.select().from(notes).where(eq(notes.id, id));
   if (!note) return;

@@ -8,16 +8,16 @@ import { queueNotice } from "../../notices/queue.js";
 import { tell } from "../../people/notes.js";
 import { readPeople, readPerson } from "../../people/people.js";
 import type { Again } from "../../queue/workers.js";
-import { signingKey } from "../cards/approval-cards.js";
+import { signingKey } from "../approvals/approval-cards.js";
 import { nameOf } from "../cards/card.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 import { readBoard } from "./board.js";
 
 const LISTED = 10;
 const COUNTED = 100;
 
 /** One message that lists all that waits for a person, and no more often than the most pressing of it asks. */
-export async function remind(slack: Slack, id: string): Promise<Again> {
+export async function remind(slack: SlackServices, id: string): Promise<Again> {
   const { database } = slack;
   const person = await readPerson(database.db, id);
   const signer = signerOf(await currentPolicy(database.db), person);

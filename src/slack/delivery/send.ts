@@ -3,7 +3,7 @@ import { z } from "zod";
 import { causeOf } from "../../db/errors.js";
 import { codeOf, isFinal } from "../api.js";
 import type { Card, Sent } from "../cards/card.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 
 /** Where a message is. */
 export interface Posted {
@@ -17,34 +17,34 @@ const posted = z.object({ channel: z.string(), ts: z.string() });
 const marked = z.object({ ts: z.string(), metadata: z.object({ event_payload: z.object({ card: z.string() }) }) });
 
 /** How much of a card Slack took. */
-export type Taken = "all" | "no_pictures" | "text";
+export type Accepted = "all" | "no_pictures" | "text";
 
 /**
  * Sends the card's blocks; if Slack refuses them, the same without pictures, and then only a pointer to the Home tab.
  * The last has no buttons, so nothing is approved unseen.
  */
 async function withFallback<T>(
-  slack: Slack,
+  slack: SlackServices,
   card: Card,
   send: (blocks: KnownBlock[]) => Promise<T>,
-): Promise<{ sent: T; taken: Taken }> {
+): Promise<{ sent: T; accepted: Accepted }> {
   const noPictures = card.blocks.filter(({ type }) => type !== "image");
   for (const blocks of noPictures.length < card.blocks.length ? [card.blocks, noPictures] : [card.blocks]) {
     try {
-      return { sent: await send(blocks), taken: blocks === card.blocks ? "all" : "no_pictures" };
+      return { sent: await send(blocks), accepted: blocks === card.blocks ? "all" : "no_pictures" };
     } catch (error) {
       if (!/^(invalid_blocks(_format)?|msg_too_long|msg_blocks_too_long)$/.test(codeOf(error) ?? "")) throw error;
       slack.log.warn({ card: card.key, cause: causeOf(error) }, "Slack refused a card's blocks");
     }
   }
   const text = `${card.text}\nSlack would not show this card here. My Home tab has everything that waits for you.`;
-  return { sent: await send([{ type: "section", text: { type: "mrkdwn", text, verbatim: true } }]), taken: "text" };
+  return { sent: await send([{ type: "section", text: { type: "mrkdwn", text, verbatim: true } }]), accepted: "text" };
 }
 
-export async function post(slack: Slack, id: string, card: Card): Promise<Posted & { taken: Taken }> {
+export async function post(slack: SlackServices, id: string, card: Card): Promise<Posted & { accepted: Accepted }> {
   const { channel, thread, text, onlyFor } = card;
   const who = { channel, waiter: id };
-  const { sent, taken } = await withFallback(slack, card, async (blocks) => {
+  const { sent, accepted } = await withFallback(slack, card, async (blocks) => {
     const message = { channel, thread_ts: thread, text, blocks };
     if (onlyFor) {
       const { message_ts } = await slack.api.call(
@@ -62,18 +62,18 @@ export async function post(slack: Slack, id: string, card: Card): Promise<Posted
       who,
     );
   });
-  return { ...posted.parse(sent), thread: thread ?? null, taken };
+  return { ...posted.parse(sent), thread: thread ?? null, accepted };
 }
 
-export async function update(slack: Slack, id: string, card: Card, { channel, ts }: Posted): Promise<Taken> {
+export async function update(slack: SlackServices, id: string, card: Card, { channel, ts }: Posted): Promise<Accepted> {
   const send = (blocks: KnownBlock[]): Promise<unknown> =>
     slack.api.call("chat.update", (client) => client.chat.update({ channel, ts, text: card.text, blocks }), {
       waiter: id,
     });
-  return (await withFallback(slack, card, send)).taken;
+  return (await withFallback(slack, card, send)).accepted;
 }
 
-export async function remove({ api }: Slack, id: string, { channel, ts }: Posted): Promise<void> {
+export async function remove({ api }: SlackServices, id: string, { channel, ts }: Posted): Promise<void> {
   await api
     .call("chat.delete", (client) => client.chat.delete({ channel, ts }), { waiter: id })
     .catch((error: unknown) => {
@@ -85,7 +85,7 @@ const CLOCKS_DIFFER_S = 60;
 
 /** The posts of a card since it was tried. If Slack will not let us read, we accept a rare duplicate. */
 export async function findPosts(
-  slack: Slack,
+  slack: SlackServices,
   id: string,
   { channel: target, thread, triedAt }: Pick<Sent, "channel" | "thread" | "triedAt">,
 ): Promise<Posted[]> {

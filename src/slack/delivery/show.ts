@@ -4,10 +4,10 @@ import { ADMINS } from "../../policy/policy.js";
 import type { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
 import { endRun } from "../../runs/end.js";
-import { runCommand } from "../../runs/run.js";
+import { withRun } from "../../runs/run.js";
 import type { Board, Card } from "../cards/card.js";
-import { isPassing, runCards } from "../cards/run-cards.js";
-import type { Slack } from "../slack.js";
+import { isPassing, runCards } from "../runs/run-cards.js";
+import type { SlackServices } from "../services.js";
 import { readBoard } from "./board.js";
 import { Delivery } from "./deliver.js";
 import { uploadFiles } from "./files.js";
@@ -15,7 +15,7 @@ import { uploadFiles } from "./files.js";
 /** A Home tab is kept fresh for this long after it was opened. */
 const HOME_STAYS_OPEN_MS = 10 * 60_000;
 
-async function sendNotices(slack: Slack, { sent }: Board, drawn: Card[]): Promise<void> {
+async function sendNotices(slack: SlackServices, { sent }: Board, drawn: Card[]): Promise<void> {
   const fresh = drawn.flatMap(({ key, notice }) => (notice && !sent.has(key) ? [{ ...notice, key }] : []));
   if (fresh.length === 0 || !(slack.notices.email || slack.notices.webhook)) return;
   await slack.database.transact("queue-notices", async (tx) => {
@@ -23,7 +23,7 @@ async function sendNotices(slack: Slack, { sent }: Board, drawn: Card[]): Promis
   });
 }
 
-async function refreshHomes({ database }: Slack, { people }: Board, now: number): Promise<void> {
+async function refreshHomes({ database }: SlackServices, { people }: Board, now: number): Promise<void> {
   const watching = [...people.values()].filter(
     ({ homeOpenedAt }) => now - (homeOpenedAt?.getTime() ?? 0) < HOME_STAYS_OPEN_MS,
   );
@@ -34,22 +34,22 @@ async function refreshHomes({ database }: Slack, { people }: Board, now: number)
 }
 
 /** If Slack takes a card that waits for the requester neither in the thread nor in a direct message, nobody will answer it. */
-async function failIfUnseen(slack: Slack, { run, sent }: Board, drawn: Card[]): Promise<void> {
+async function failIfUnseen(slack: SlackServices, { run, sent }: Board, drawn: Card[]): Promise<void> {
   const [code] = drawn.flatMap((card) => (card.fallback && asksRequester(card) && sent.get(card.key)?.problem) || []);
   if (!code || run.endedAt) return;
-  await runCommand(slack, "fail-run", run.id, async (held) => {
-    if (held.run.endedAt) return;
+  await withRun(slack, "fail-run", run.id, async (command) => {
+    if (command.run.endedAt) return;
     await endRun(
-      held,
+      command,
       "failed",
       `Slack would not let me post in the thread or by direct message (${code}), so nobody could see what I asked.`,
     );
-    const text = `A task from ${held.requester.name} failed, because Slack refuses my posts in ${run.channel} and to them (${code}). Check who may post there, and the app's permissions.`;
-    const key = `unseen ${run.channel} ${code} ${held.now.toISOString().slice(0, 10)}`;
-    await tellAdmins(held.tx, held.policy, key, text);
+    const text = `A task from ${command.requester.name} failed, because Slack refuses my posts in ${run.channel} and to them (${code}). Check who may post there, and the app's permissions.`;
+    const key = `unseen ${run.channel} ${code} ${command.now.toISOString().slice(0, 10)}`;
+    await tellAdmins(command.tx, command.policy, key, text);
     // Slack may refuse that message too.
-    for (const { id } of await activeMembers(held.tx.db, held.policy, [ADMINS]))
-      await queueNotice(held.tx, slack.notices, {
+    for (const { id } of await activeMembers(command.tx.db, command.policy, [ADMINS]))
+      await queueNotice(command.tx, slack.notices, {
         key: `${key} ${id}`,
         person: id,
         event: "problem",
@@ -68,7 +68,7 @@ function asksRequester({ whole }: Card): boolean {
 }
 
 /** Draws all of a run's cards from its state, and sends those that have changed. */
-export async function showRun(slack: Slack, runId: string, lease: Lease): Promise<Again> {
+export async function showRun(slack: SlackServices, runId: string, lease: Lease): Promise<Again> {
   // A failed upload must not hold back the cards: the picture follows when it can.
   const failedUploads = await uploadFiles(slack, runId).then(
     () => [],

@@ -5,10 +5,10 @@ import type { SlackSettings } from "../../config/settings.js";
 import { causeOf } from "../../db/errors.js";
 import { receipts } from "../../db/schema.js";
 import { RECENT_MS } from "../../people/people.js";
-import { openHome } from "../delivery/home.js";
+import { openHome } from "../home/publish.js";
 import { slackLogger } from "../logger.js";
 import { SHORTCUT } from "../manifest.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 import { storeEvent } from "./events.js";
 import { onClick, onSubmit } from "./interactions.js";
 import { onShortcut } from "./shortcut.js";
@@ -22,7 +22,7 @@ class StoringApp extends App {
   readonly inHand = new Set<Promise<void>>();
 
   constructor(
-    readonly slack: Slack,
+    readonly slack: SlackServices,
     readonly refusesReplays: boolean,
     options: AppOptions,
   ) {
@@ -58,7 +58,7 @@ export interface Intake {
   stop(): Promise<void>;
 }
 
-function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
+function receiverFor({ log }: SlackServices, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
   const logger = slackLogger(log);
   const unacknowledged = (error: unknown): Promise<boolean> => {
     log.warn({ cause: causeOf(error) }, "a request from Slack was not acknowledged");
@@ -87,7 +87,7 @@ function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | So
   });
 }
 
-export async function startIntake(slack: Slack, settings: SlackSettings): Promise<Intake> {
+export async function startIntake(slack: SlackServices, settings: SlackSettings): Promise<Intake> {
   const receiver = receiverFor(slack, settings);
   const { user_id: botUserId, bot_id: botId } = slack.identity;
   const app = new StoringApp(slack, settings.mode === "http", {

@@ -11,7 +11,7 @@ import { retryRun } from "../../runs/start.js";
 import { decideHold } from "../../runs/stop.js";
 import { paragraph } from "../cards/blocks.js";
 import type { Content } from "../cards/card.js";
-import { openHome } from "../delivery/home.js";
+import { openHome } from "../home/publish.js";
 import { lessonList } from "../delivery/notes.js";
 import {
   actionIn,

@@ -8,7 +8,7 @@ import { isStopWord, obeyStopWord } from "../../runs/stop.js";
 import { DELETED } from "../delivery/deliver.js";
 import { slackUser } from "../directory.js";
 import { asSeen, mentions, messageBody } from "../incoming.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 
 export const slackId = z.string().regex(/^[A-Z0-9]+$/);
 export const timestamp = z.string().regex(/^\d+\.\d+$/);
@@ -37,15 +37,20 @@ const changed = z.object({
 });
 const userChanged = z.object({ type: z.literal("user_change"), user: slackUser });
 
-function isOurs({ identity }: Slack, { user, bot_id }: SlackMessage): boolean {
+function isOurs({ identity }: SlackServices, { user, bot_id }: SlackMessage): boolean {
   return user === identity.user_id || bot_id === identity.bot_id;
 }
 
-function isAddressed({ identity }: Slack, channel: string, { text }: SlackMessage): boolean {
+function isAddressed({ identity }: SlackServices, channel: string, { text }: SlackMessage): boolean {
   return isDirect(channel) || mentions(text, identity.user_id);
 }
 
-async function storeMessage(slack: Slack, channel: string, message: SlackMessage, isMention: boolean): Promise<void> {
+async function storeMessage(
+  slack: SlackServices,
+  channel: string,
+  message: SlackMessage,
+  isMention: boolean,
+): Promise<void> {
   const { user: author, bot_id, ts, thread_ts } = message;
   const [thread, addressed] = [thread_ts ?? ts, isMention || isAddressed(slack, channel, message)];
   if (isOurs(slack, message) || (!addressed && !thread_ts)) return;
@@ -66,7 +71,7 @@ async function storeMessage(slack: Slack, channel: string, message: SlackMessage
 }
 
 /** If the deleted message was a card that still asks for something, it is posted again. */
-function noteDeletedCard({ database }: Slack, channel: string, ts: string): Promise<void> {
+function noteDeletedCard({ database }: SlackServices, channel: string, ts: string): Promise<void> {
   return database.transact("note-deletion", async (tx) => {
     const isOfARun = sql`not exists (select from notes where notes.id = ${cards.owner})`;
     const gone = await tx.db
@@ -78,7 +83,7 @@ function noteDeletedCard({ database }: Slack, channel: string, ts: string): Prom
   });
 }
 
-async function storeChange(slack: Slack, event: z.infer<typeof changed>): Promise<void> {
+async function storeChange(slack: SlackServices, event: z.infer<typeof changed>): Promise<void> {
   const { channel, ts, message: now, previous_message: before } = event;
   // A thread's first message is not removed while it has replies. Slack changes it into a tombstone.
   const deleted = event.deleted_ts ?? (now?.subtype === "tombstone" ? now.ts : null);
@@ -107,7 +112,7 @@ async function storeChange(slack: Slack, event: z.infer<typeof changed>): Promis
 }
 
 /** Stores what an event tells us. It runs before the acknowledgement: if it throws, Slack sends the event again. */
-export async function storeEvent(slack: Slack, event: unknown): Promise<void> {
+export async function storeEvent(slack: SlackServices, event: unknown): Promise<void> {
   const message = written.safeParse(event).data;
   if (message) return storeMessage(slack, message.channel, message, message.type === "app_mention");
   const change = changed.safeParse(event).data;

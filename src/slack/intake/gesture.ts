@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { Action, Scope } from "../../actions/action.js";
-import { command } from "../../actions/command.js";
+import { withScope } from "../../actions/command.js";
 import { readAction } from "../../actions/store.js";
 import { refuse, type Refused } from "../../actions/vote.js";
 import { storable } from "../../base/text.js";
 import type { SeenPlan } from "../../runs/gate.js";
 import { type AnyRefusal, EXPLANATIONS } from "../../runs/refusals.js";
 import { cardKey } from "../../runs/requests.js";
-import { signingKey, togetherWith } from "../cards/approval-cards.js";
+import { signingKey, togetherWith } from "../approvals/approval-cards.js";
 import type { Board } from "../cards/card.js";
 import { readBoard } from "../delivery/board.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
 
 const option = z.object({ value: z.string() });
 const entry = z.object({
@@ -26,7 +26,7 @@ export type Entries = NonNullable<z.infer<typeof formState>>["values"];
 
 /** A click or a submission: who made it, and the ids that it carried. */
 export interface Gesture {
-  slack: Slack;
+  slack: SlackServices;
   person: string;
   value: string;
   entries: Entries;
@@ -110,8 +110,8 @@ export async function refuseIf(
   refusal: AnyRefusal | null,
 ): Promise<void> {
   if (!refusal) return;
-  const refused = await command(gesture.slack, "refuse", { scope: about.run }, (held) =>
-    Promise.resolve(refuse(held, gesture.person, tried, refusal, about.action?.id)),
+  const refused = await withScope(gesture.slack, "refuse", { scope: about.run }, (command) =>
+    Promise.resolve(refuse(command, gesture.person, tried, refusal, about.action?.id)),
   );
   await insistOn(gesture, about, refused);
 }

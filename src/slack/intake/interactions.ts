@@ -5,9 +5,9 @@ import { within } from "../../base/time.js";
 import { causeOf } from "../../db/errors.js";
 import { tell } from "../../people/notes.js";
 import { codeOf } from "../api.js";
-import { openHome } from "../delivery/home.js";
-import { type Form, notice } from "../modals/modal.js";
-import type { Slack } from "../slack.js";
+import { openHome } from "../home/publish.js";
+import { type Form, infoModal } from "../cards/modal.js";
+import type { SlackServices } from "../services.js";
 import { type Click, CLICKS } from "./clicks.js";
 import { slackId, timestamp } from "./events.js";
 import { Declined, type Explained, formState, UNKNOWN } from "./gesture.js";
@@ -45,7 +45,7 @@ const submitted = z.object({
   }),
 });
 
-function explanationOf({ log }: Slack, error: unknown): Explained {
+function explanationOf({ log }: SlackServices, error: unknown): Explained {
   if (error instanceof Declined) return error;
   if (error instanceof NoSuchScope) return { explain: UNKNOWN };
   if (codeOf(error)?.endsWith("trigger_id")) return { explain: "I was too slow to open that. Please click again." };
@@ -54,7 +54,7 @@ function explanationOf({ log }: Slack, error: unknown): Explained {
 }
 
 async function explain(
-  slack: Slack,
+  slack: SlackServices,
   { user, container, message }: Clicked,
   { explain: text, link }: Explained,
 ): Promise<void> {
@@ -81,7 +81,7 @@ async function open(click: Click, name: string, { trigger_id, view: from }: Clic
 
 /** Slack never sends a click twice, so one is acknowledged only once it, or why it did not count, is stored. */
 export async function onClick(
-  slack: Slack,
+  slack: SlackServices,
   payload: unknown,
   ack: () => Promise<void>,
   respond: RespondFn,
@@ -109,7 +109,7 @@ export async function onClick(
   if (click.isAtHome && name !== "home") await openHome(slack, click.person);
 }
 
-export async function onSubmit(slack: Slack, payload: unknown): Promise<Response | void> {
+export async function onSubmit(slack: SlackServices, payload: unknown): Promise<Response | void> {
   const { user, view } = submitted.parse(payload);
   if (!Object.hasOwn(SUBMISSIONS, view.callback_id)) return;
   const entries = view.state?.values ?? {};
@@ -127,6 +127,6 @@ export async function onSubmit(slack: Slack, payload: unknown): Promise<Response
     const [field] = text.endsWith("try again.") ? Object.keys(entries) : [];
     return field
       ? { response_action: "errors", errors: { [field]: text } }
-      : { response_action: "update", view: notice(text, link) };
+      : { response_action: "update", view: infoModal(text, link) };
   }
 }

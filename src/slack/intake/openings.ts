@@ -11,11 +11,11 @@ import { isEligible, type Signer } from "../../policy/seats.js";
 import { mayRevise, whyNotAtGate } from "../../runs/gate.js";
 import { readQuestion } from "../../runs/questions.js";
 import { readRun } from "../../runs/run.js";
-import { togetherWith } from "../cards/approval-cards.js";
-import { waitingOf } from "../cards/bundle-card.js";
-import { editModal } from "../modals/edit.js";
-import { bundleModal, reviewModal } from "../modals/review.js";
-import { answerModal, escalateModal, feedbackModal, planModal, rejectModal } from "../modals/simple.js";
+import { togetherWith } from "../approvals/approval-cards.js";
+import { waitingOf } from "../approvals/bundle-card.js";
+import { editModal } from "../approvals/edit-form.js";
+import { bundleModal, reviewModal } from "../approvals/review-form.js";
+import { answerModal, escalateModal, feedbackModal, planModal, rejectModal } from "../runs/forms.js";
 import { actionIn, boardOf, Declined, type Gesture, idIn, planIn, refuseIf, UNKNOWN } from "./gesture.js";
 import { lookUp, openOnCard } from "./voting.js";
 

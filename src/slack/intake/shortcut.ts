@@ -3,11 +3,11 @@ import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { messages } from "../../db/schema.js";
 import { isMessage, messageId, receive } from "../../runs/messages.js";
-import { line, notification, paragraph } from "../cards/blocks.js";
+import { line, fallbackText, paragraph } from "../cards/blocks.js";
 import { post } from "../delivery/send.js";
 import { asQuote } from "../incoming.js";
-import { modal, wordsInput } from "../modals/modal.js";
-import type { Slack } from "../slack.js";
+import { modal, wordsInput } from "../cards/modal.js";
+import type { SlackServices } from "../services.js";
 import { slackId, slackMessage, timestamp } from "./events.js";
 import { Declined, type Gesture } from "./gesture.js";
 
@@ -20,7 +20,7 @@ const chosen = z.object({
 });
 
 /** Slack's payload is the only copy of the message that we are sure to get, so it is kept until the form comes back. */
-export async function onShortcut(slack: Slack, payload: unknown): Promise<void> {
+export async function onShortcut(slack: SlackServices, payload: unknown): Promise<void> {
   const { trigger_id, action_ts, user, channel, message } = chosen.parse(payload);
   const quote = asQuote(message, message.user, slack.identity.user_id);
   const draft = { channel: channel.id, ts: action_ts ?? (Date.now() / 1000).toFixed(6) };
@@ -52,7 +52,7 @@ export async function submitShortcut({ slack, person, value }: Gesture, text: st
   const card = {
     key: "shortcut",
     channel: person,
-    text: notification(opening),
+    text: fallbackText(opening),
     blocks: [paragraph([opening])],
     phase: "",
   };

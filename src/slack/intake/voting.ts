@@ -2,7 +2,7 @@ import { type Action, approversOf, OPEN } from "../../actions/action.js";
 import { actionsOf } from "../../actions/store.js";
 import { type Ballot, castVotes } from "../../actions/vote.js";
 import { causeOf } from "../../db/errors.js";
-import { togetherWith } from "../cards/approval-cards.js";
+import { togetherWith } from "../approvals/approval-cards.js";
 import { Declined, type Gesture, insistOn } from "./gesture.js";
 
 /** Slack waits three seconds for our answer, and the commit needs some of them. */

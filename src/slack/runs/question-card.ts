@@ -8,12 +8,12 @@ import {
   type Line,
   line,
   markup,
-  notification,
+  fallbackText,
   paragraph,
   small,
   words,
-} from "./blocks.js";
-import { type Board, type Content, nameOf } from "./card.js";
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf } from "../cards/card.js";
 
 const LONGEST_LABEL = 70;
 
@@ -28,7 +28,7 @@ export function questionCard(board: Board, asked: Question): Content {
       ? [bold(`${nameOf(board, answeredBy)} answered: `), words(answer ?? "", 1500)]
       : ["The run ended before this was answered."];
     return {
-      text: notification(`${answeredBy ? "Answered" : "No longer asked"}: ${question}`),
+      text: fallbackText(`${answeredBy ? "Answered" : "No longer asked"}: ${question}`),
       blocks: [paragraph(...questionLines(asked), ending)],
       phase: "closed",
     };
@@ -51,7 +51,7 @@ export function questionCard(board: Board, asked: Question): Content {
   ];
   const full = draw(1200);
   return {
-    text: notification(`Question: ${question}`),
+    text: fallbackText(`Question: ${question}`),
     blocks: fitsMessage(full) ? full : draw(300),
     whole: true,
     phase: "open",

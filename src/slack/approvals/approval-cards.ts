@@ -5,12 +5,12 @@ import { REQUESTER } from "../../policy/policy.js";
 import { isEligible } from "../../policy/seats.js";
 import { cardKey } from "../../runs/requests.js";
 import { actionCard, callInBrief, type Place, unknownCard } from "./action-card.js";
-import { bold, button, buttons, code, type Line, line, link, notification, paragraph } from "./blocks.js";
+import { bold, button, buttons, code, type Line, line, link, fallbackText, paragraph } from "../cards/blocks.js";
 import { bundleCard, describeCalls, scoreOf, type Together, waitingOf } from "./bundle-card.js";
-import { type Board, type Card, type Content, nameOf, namesOf } from "./card.js";
+import { type Board, type Card, type Content, nameOf, namesOf } from "../cards/card.js";
 import { summaryOf } from "./evidence.js";
 import { sumsOf } from "./payload.js";
-import { eligible, isForTheTeam, outcome, settlesAt, shortfall, STATUS } from "./signing.js";
+import { eligible, isForTheTeam, outcome, quietUntil, shortfall, STATUS } from "./wording.js";
 
 /** The actions on the same card as this one. */
 export function togetherWith(actions: Action[], action: Action): Together {
@@ -53,14 +53,14 @@ function statusCard(board: Board, actions: Together): Content {
   if (!first) {
     const ending = actions[0].bundle ? [] : outcome(board, actions[0]);
     const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
-    const text = notification(
+    const text = fallbackText(
       `${actions[0].bundle ? scoreOf(actions) : STATUS[actions[0].status][1]}: ${inBrief(actions)}`,
     );
     return {
       text,
       blocks: [paragraph(closedLine(actions), ...brief, ...ending)],
       phase: isBusy ? "waiting" : text,
-      notBefore: settlesAt(actions),
+      notBefore: quietUntil(actions),
     };
   }
   const key = signingKey(actions);
@@ -84,12 +84,12 @@ function statusCard(board: Board, actions: Together): Content {
     ...(reason ? [[line(reason, 300)]] : []),
     ...(lacking ? [[`⚠️ ${line(lacking, 300)}`]] : []),
   );
-  const text = notification(`Waiting for approval of ${inBrief(actions)}`);
+  const text = fallbackText(`Waiting for approval of ${inBrief(actions)}`);
   return {
     text,
     blocks: [body, buttons(button("Withdraw", "withdraw", first.id))],
     phase: "waiting",
-    notBefore: settlesAt(actions),
+    notBefore: quietUntil(actions),
   };
 }
 
@@ -132,7 +132,7 @@ function directCard(board: Board, actions: Together, person: string): Card {
     : [paragraph([`No longer waiting for you: ${asker}'s `, code(describeCalls(actions)), ...open])];
   return {
     ...address,
-    text: notification(
+    text: fallbackText(
       `${first ? `${isEscalation ? "Escalated to you: " : ""}${asker} needs your approval for` : "No longer waiting for you:"} ${inBrief(actions)}`,
     ),
     blocks,

@@ -10,16 +10,16 @@ import {
   code,
   type Line,
   line,
-  notification,
+  fallbackText,
   paragraph,
   small,
   someLines,
   words,
-} from "./blocks.js";
-import { type Board, type Content, nameOf, namesOf } from "./card.js";
-import { summaryOf } from "./evidence.js";
-import { prose, withoutMarks } from "./prose.js";
-import { STATUS } from "./signing.js";
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf, namesOf } from "../cards/card.js";
+import { summaryOf } from "../approvals/evidence.js";
+import { prose, withoutMarks } from "../cards/prose.js";
+import { STATUS } from "../approvals/wording.js";
 
 const LISTED_ONE_BY_ONE = 12;
 
@@ -110,7 +110,7 @@ export function closingCards(board: Board): Content[] {
   const summary = isPlainAnswer ? said : `${verdict}${said && run.status === "completed" ? "." : ""} ${said}`;
   const phase = [board.isRetried, ...actions.map(({ status }) => status[0])].join("");
   return [
-    { text: notification(summary), blocks, phase },
+    { text: fallbackText(summary), blocks, phase },
     ...more.map((block, index) => ({
       text: `The answer goes on (part ${index + 2} of ${more.length + 1}).`,
       blocks: [block],

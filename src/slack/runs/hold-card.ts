@@ -1,6 +1,6 @@
 import { isInMainBox } from "../../runs/messages.js";
-import { bold, button, buttons, line, notification, paragraph, small } from "./blocks.js";
-import type { Board, Card } from "./card.js";
+import { bold, button, buttons, line, fallbackText, paragraph, small } from "../cards/blocks.js";
+import type { Board, Card } from "../cards/card.js";
 
 /** A reply is usually read sooner than this, and then nothing needs saying. */
 export const HOLD_SHOWS_AFTER_MS = 8000;
@@ -25,7 +25,7 @@ export function holdCard({ run, holding }: Board): Card | null {
       buttons(cancel, button("Cancel all", "cancel_all", value), goOn),
       small("None of your calls here starts until you choose. Cancelling one lets the others go on."),
     ];
-    return { ...place, text: notification(`Should I stop ${task}?`), blocks, phase: "which" };
+    return { ...place, text: fallbackText(`Should I stop ${task}?`), blocks, phase: "which" };
   }
   const cause = first.problem ? line(first.problem, 400) : "The model is slow to answer.";
   const blocks = [

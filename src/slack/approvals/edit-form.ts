@@ -2,8 +2,8 @@ import type { InputBlockElement, KnownBlock, ModalView, PlainTextOption } from "
 import { type Action, argsOf } from "../../actions/action.js";
 import type { Json, ToolSpec } from "../../tools/tool.js";
 import { bold, code, fitsView, line, paragraph, plain, small } from "../cards/blocks.js";
-import { editableJson, type Field, fieldsOf, labelOf, showsAll } from "./fields.js";
-import { modal, notice } from "./modal.js";
+import { editableJson, type Field, fieldsOf, labelOf, showsAll } from "./edit-fields.js";
+import { modal, infoModal } from "../cards/modal.js";
 
 export const VALUE = "value";
 
@@ -63,13 +63,14 @@ function blockOf(field: Field): KnownBlock {
 export function editModal(action: Action, { input }: ToolSpec, isRequester: boolean): ModalView {
   const args = argsOf(action);
   const fields = fieldsOf(input, args);
-  if (fields.every(({ kind }) => kind === "fixed")) return notice("This call has no argument that can be edited here.");
+  if (fields.every(({ kind }) => kind === "fixed"))
+    return infoModal("This call has no argument that can be edited here.");
   const vote = showsAll(fields, args)
     ? "Saving counts as your approval of the edited call, if you can sign it."
     : "Saving is not an approval, because not all of the call is shown here.";
   const rest = `The call is judged again, and earlier signatures do not carry over.${isRequester ? "" : " The requester must sign it too."}`;
   const blocks = [paragraph([code(action.tool)], [vote]), ...fields.map(blockOf), small(rest)];
   if (!fitsView(blocks))
-    return notice("This call is too large to edit in Slack. Reject it, and say what should change.");
+    return infoModal("This call is too large to edit in Slack. Reject it, and say what should change.");
   return modal("Edit", blocks, { form: "edit", label: "Save", value: action.id });
 }

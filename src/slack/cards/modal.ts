@@ -1,5 +1,5 @@
 import type { InputBlock, KnownBlock, ModalView } from "@slack/types";
-import { link, paragraph, plain } from "../cards/blocks.js";
+import { link, paragraph, plain } from "./blocks.js";
 
 export type Form =
   "feedback" | "approve_plan" | "approve" | "approve_some" | "reject" | "edit" | "escalate" | "answer" | "task";
@@ -19,7 +19,7 @@ export function modal(title: string, blocks: KnownBlock[], submit?: Submit): Mod
   return { type: "modal", title: plain(title), close: plain(submit ? "Cancel" : "Close"), blocks, ...submits };
 }
 
-export function notice(text: string, url?: string | null): ModalView {
+export function infoModal(text: string, url?: string | null): ModalView {
   return modal("Countersign", [paragraph([text], ...(url ? [[link(url, "Open the newest card")]] : []))]);
 }
 

@@ -1,7 +1,7 @@
 import { type Action, argsOf } from "../../actions/action.js";
 import { cut } from "../../base/text.js";
 import type { Json } from "../../tools/tool.js";
-import { codePoint } from "./blocks.js";
+import { codePoint } from "../cards/blocks.js";
 
 type Call = Pick<Action, "args">;
 

@@ -3,8 +3,19 @@ import { plural } from "../../base/text.js";
 import type { RunStatus, StepStatus } from "../../db/schema.js";
 import type { Plan, Step } from "../../runs/run.js";
 import { actionsOfStep, isPaused, openQuestions, shortfallsOf, waitsOnPeople } from "../../runs/state.js";
-import { bold, button, buttons, italic, type Line, line, notification, paragraph, small, someLines } from "./blocks.js";
-import { type Board, type Content, nameOf } from "./card.js";
+import {
+  bold,
+  button,
+  buttons,
+  italic,
+  type Line,
+  line,
+  fallbackText,
+  paragraph,
+  small,
+  someLines,
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf } from "../cards/card.js";
 import { planValue } from "./plan-card.js";
 
 const STEP_ICONS: Record<StepStatus, string> = {
@@ -77,7 +88,7 @@ export function progressCard(board: Board, plan: Plan): Content {
     ...(isHeld && board.paused ? ["an admin has paused all calls"] : []),
   ];
   return {
-    text: notification(`${label}: ${run.task}`),
+    text: fallbackText(`${label}: ${run.task}`),
     blocks: [
       paragraph(
         [bold(label)],

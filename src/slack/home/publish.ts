@@ -11,15 +11,15 @@ import { askedOf, runsOf } from "../../runs/history.js";
 import { lessonsOf } from "../../runs/lessons.js";
 import { isPaused, readRunState } from "../../runs/state.js";
 import { permalink } from "../api.js";
-import { unknownCard } from "../cards/action-card.js";
-import { signingCard, togetherWith } from "../cards/approval-cards.js";
+import { unknownCard } from "../approvals/action-card.js";
+import { signingCard, togetherWith } from "../approvals/approval-cards.js";
 import { line, link, paragraph } from "../cards/blocks.js";
 import type { Board } from "../cards/card.js";
-import { type HomeTab, homeView, lessonEntry, runEntry } from "../cards/home.js";
-import { planCard } from "../cards/plan-card.js";
-import { questionCard } from "../cards/question-card.js";
-import type { Slack } from "../slack.js";
-import { readBoard } from "./board.js";
+import { type HomeTab, homeView, lessonEntry, runEntry } from "./view.js";
+import { planCard } from "../runs/plan-card.js";
+import { questionCard } from "../runs/question-card.js";
+import type { SlackServices } from "../services.js";
+import { readBoard } from "../delivery/board.js";
 
 const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10 };
 const ROOM_FOR_ENTRIES = 85;
@@ -38,7 +38,7 @@ function onTask(board: Board, blocks: KnownBlock[]): KnownBlock[] {
   ];
 }
 
-async function waiting(slack: Slack, signer: Signer, most: number): Promise<Entry[]> {
+async function waiting(slack: SlackServices, signer: Signer, most: number): Promise<Entry[]> {
   const { db } = slack.database;
   const item = (at: Date, runId: string, draw: (board: Board) => KnownBlock[]): { at: number; entry: Entry } => ({
     at: at.getTime(),
@@ -68,7 +68,7 @@ async function waiting(slack: Slack, signer: Signer, most: number): Promise<Entr
 }
 
 /** The page's entries, and one more if there is a next page. */
-async function entriesOf(slack: Slack, signer: Signer, tab: HomeTab, page: number): Promise<Entry[]> {
+async function entriesOf(slack: SlackServices, signer: Signer, tab: HomeTab, page: number): Promise<Entry[]> {
   const { db } = slack.database;
   const [limit, offset] = [PER_PAGE[tab] + 1, page * PER_PAGE[tab]];
   if (tab === "waiting") return (await waiting(slack, signer, offset + limit)).slice(offset, offset + limit);
@@ -84,7 +84,7 @@ async function entriesOf(slack: Slack, signer: Signer, tab: HomeTab, page: numbe
   });
 }
 
-export async function publishHome(slack: Slack, id: string): Promise<void> {
+export async function publishHome(slack: SlackServices, id: string): Promise<void> {
   const { db } = slack.database;
   const person = await readPerson(db, id);
   const { policy, paused } = await readControls(db);
@@ -108,7 +108,7 @@ export async function publishHome(slack: Slack, id: string): Promise<void> {
 }
 
 /** Notes that someone is looking at their Home, and has it drawn. Without a `homePlace` it stays where it is. */
-export function openHome({ database }: Slack, id: string, homePlace?: string): Promise<void> {
+export function openHome({ database }: SlackServices, id: string, homePlace?: string): Promise<void> {
   return database.transact("open-home", async (tx) => {
     await tx.db
       .update(people)

@@ -12,15 +12,15 @@ import {
   link,
   markup,
   mention,
-  notification,
+  fallbackText,
   paragraph,
   preformatted,
   someLines,
-} from "./blocks.js";
-import { type Board, type Content, nameOf } from "./card.js";
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf } from "../cards/card.js";
 import { clickLines, editOf, evidence, summaryOf, warningsOf } from "./evidence.js";
 import { excerptOf, payloadOf } from "./payload.js";
-import { isForTheTeam, outcome, settlesAt, STATUS, tally, terms } from "./signing.js";
+import { isForTheTeam, outcome, quietUntil, STATUS, tally, terms } from "./wording.js";
 
 /** The run's own thread, or anywhere else that people sign. */
 export type Place = "thread" | "elsewhere";
@@ -105,11 +105,11 @@ export function actionCard(board: Board, action: Action, place: Place): Content 
   const whole = full !== null && fitsMessage(full);
   const { status, requester, votes, escalatedTo, preview } = action;
   return {
-    text: notification(`${STATUS[status][1]}: ${callInBrief(action)} for ${nameOf(board, requester)}`),
+    text: fallbackText(`${STATUS[status][1]}: ${callInBrief(action)} for ${nameOf(board, requester)}`),
     blocks: whole ? full : draw(board, action, place, false),
     whole,
     phase: [STATUS[status][1], votes.length, escalatedTo, preview?.ok].join(),
-    notBefore: settlesAt([action]),
+    notBefore: quietUntil([action]),
   };
 }
 
@@ -132,7 +132,7 @@ export function unknownCard(board: Board, action: Action): Content {
     ? outcome(board, action).slice(-1)
     : [["The tool's own result came late."], ...outcome(board, action)];
   return {
-    text: notification(
+    text: fallbackText(
       status === "unknown"
         ? `Did ${callInBrief(action)} go through? No result came back.`
         : `${STATUS[status][1]}: ${callInBrief(action)}`,

@@ -17,16 +17,16 @@ import {
   italic,
   type Line,
   line,
-  notification,
+  fallbackText,
   paragraph,
   plain,
   quote,
   small,
   someLines,
   text,
-} from "./blocks.js";
-import { type Board, type Content, namesOf, TIER_ICONS } from "./card.js";
-import { eligible, shortfall } from "./signing.js";
+} from "../cards/blocks.js";
+import { type Board, type Content, namesOf, TIER_ICONS } from "../cards/card.js";
+import { eligible, shortfall } from "../approvals/wording.js";
 
 const STEPS_A_BLOCK = 5;
 
@@ -169,7 +169,7 @@ export function planCard(board: Board, plan: Plan): Content {
     " to read and approve it.",
   ]);
   return {
-    text: notification(`${name} to review: ${plan.description || board.run.task}`),
+    text: fallbackText(`${name} to review: ${plan.description || board.run.task}`),
     blocks: whole
       ? full
       : [opening, ...planBlocks(board, plan, true).head, tooLong, ...tail, ...controls(board, plan, false)],

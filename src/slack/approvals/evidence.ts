@@ -2,8 +2,8 @@ import type { KnownBlock } from "@slack/types";
 import { z } from "zod";
 import { type Action, argsOf } from "../../actions/action.js";
 import { cut } from "../../base/text.js";
-import { bold, type Line, line, paragraph, quote, someLines } from "./blocks.js";
-import { type Board, nameOf } from "./card.js";
+import { bold, type Line, line, paragraph, quote, someLines } from "../cards/blocks.js";
+import { type Board, nameOf } from "../cards/card.js";
 import { briefOf, changesOf } from "./payload.js";
 
 const click = z.object({

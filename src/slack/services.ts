@@ -8,7 +8,7 @@ import type { Directory } from "./directory.js";
 export const PROGRESS_BUDGET: Budget = { name: "progress", perMinute: 20, burst: 5 };
 
 /** What intake and delivery work with. */
-export interface Slack extends RunServices {
+export interface SlackServices extends RunServices {
   api: SlackApi;
   identity: Identity;
   directory: Directory;

@@ -1,8 +1,8 @@
 import { cardKey } from "../../runs/requests.js";
 import type { Plan } from "../../runs/run.js";
 import { openQuestions } from "../../runs/state.js";
-import { approvalCards, type Timed } from "./approval-cards.js";
-import type { Board, Card, Content } from "./card.js";
+import { approvalCards, type Timed } from "../approvals/approval-cards.js";
+import type { Board, Card, Content } from "../cards/card.js";
 import { closingCards } from "./closing-card.js";
 import { holdCard } from "./hold-card.js";
 import { planCard } from "./plan-card.js";

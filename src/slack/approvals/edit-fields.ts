@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseTypedJson } from "../../runs/typed.js";
 import type { Json, JsonObject } from "../../tools/tool.js";
 import { ENTITY, line } from "../cards/blocks.js";
-import { visible } from "../cards/payload.js";
+import { visible } from "./payload.js";
 
 const INPUT_CHARACTERS = 3000;
 const MOST_FIELDS = 90;

@@ -12,14 +12,14 @@ import {
   type Line,
   line,
   markup,
-  notification,
+  fallbackText,
   paragraph,
   preformatted,
-} from "./blocks.js";
-import { type Board, type Content, nameOf } from "./card.js";
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf } from "../cards/card.js";
 import { previewText, warningsOf } from "./evidence.js";
 import { briefOf, compactPayloadOf, sumsOf } from "./payload.js";
-import { isForTheTeam, outcome, settlesAt, STATUS, tally, terms } from "./signing.js";
+import { isForTheTeam, outcome, quietUntil, STATUS, tally, terms } from "./wording.js";
 
 /** Actions that share a card. */
 export type Together = [Action, ...Action[]];
@@ -137,17 +137,17 @@ function closedCard(board: Board, actions: Together, place: Place): KnownBlock[]
 export function bundleCard(board: Board, actions: Together, place: Place): Content {
   const [first] = waitingOf(actions);
   const who = nameOf(board, actions[0].requester);
-  const notBefore = settlesAt(actions);
+  const notBefore = quietUntil(actions);
   if (!first) {
     const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
-    const text = notification(`${scoreOf(actions)}: ${describeCalls(actions)} for ${who}`);
+    const text = fallbackText(`${scoreOf(actions)}: ${describeCalls(actions)} for ${who}`);
     return { text, blocks: closedCard(board, actions, place), phase: isBusy ? "running" : scoreOf(actions), notBefore };
   }
   const isSmall = waitingOf(actions).reduce((size, { args }) => size + args.length, 0) < 10_000;
   const full = isSmall ? waitingCard(board, actions, first, place, true) : null;
   const whole = full !== null && fitsMessage(full);
   return {
-    text: notification(`Approval needed: ${describeCalls(waitingOf(actions))} for ${who}`),
+    text: fallbackText(`Approval needed: ${describeCalls(waitingOf(actions))} for ${who}`),
     blocks: whole ? full : waitingCard(board, actions, first, place, false),
     whole,
     phase: [waitingOf(actions).length, actions.flatMap(({ votes }) => votes).length, first.escalatedTo].join(),

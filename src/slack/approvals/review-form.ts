@@ -1,13 +1,13 @@
 import type { KnownBlock, ModalView, PlainTextOption } from "@slack/types";
 import type { Action } from "../../actions/action.js";
 import { inGroupsOf } from "../../base/lists.js";
-import { background, waitingBlocks } from "../cards/action-card.js";
+import { background, waitingBlocks } from "./action-card.js";
 import { bold, button, buttons, code, fitsView, line, paragraph, plain, preformatted, small } from "../cards/blocks.js";
-import { describeCalls, entryOf, isMixed, placeOf, totalLine } from "../cards/bundle-card.js";
+import { describeCalls, entryOf, isMixed, placeOf, totalLine } from "./bundle-card.js";
 import type { Board } from "../cards/card.js";
-import { briefOf, payloadOf } from "../cards/payload.js";
-import { terms } from "../cards/signing.js";
-import { modal, notice } from "./modal.js";
+import { briefOf, payloadOf } from "./payload.js";
+import { terms } from "./wording.js";
+import { modal, infoModal } from "../cards/modal.js";
 
 const PER_CHECKBOX_GROUP = 10;
 /** Leaves room for the checkboxes, and for a block every 1,450 characters. */
@@ -19,7 +19,7 @@ const TOO_LONG =
 export function reviewModal(board: Board, action: Action, maySign: boolean): ModalView {
   const reject = maySign ? [buttons(button("Reject", "reject", action.id, "danger"))] : [];
   const blocks = [...waitingBlocks(board, action, "elsewhere", preformatted(payloadOf(action))), ...reject];
-  if (!fitsView(blocks)) return notice(TOO_LONG);
+  if (!fitsView(blocks)) return infoModal(TOO_LONG);
   return modal("Review", blocks, maySign ? { form: "approve", label: "Approve", value: action.id } : undefined);
 }
 
@@ -73,6 +73,6 @@ export function bundleModal(board: Board, waiting: Action[], first: Action, mayS
       ? [small(`These are ${page.length} of ${waiting.length}. The next follow once you have decided these.`)]
       : []),
   ];
-  if (!fitsView(blocks)) return notice(TOO_LONG);
+  if (!fitsView(blocks)) return infoModal(TOO_LONG);
   return modal("Review", blocks, maySign ? { form: "approve_some", label: "Approve", value: first.id } : undefined);
 }

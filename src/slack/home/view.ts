@@ -1,8 +1,8 @@
 import type { HomeView, KnownBlock } from "@slack/types";
 import { describeLesson } from "../../runs/lessons.js";
 import type { Question, Run } from "../../runs/run.js";
-import { bold, button, buttons, header, line, link, markup, paragraph, plain, small } from "./blocks.js";
-import { RUN_LABELS } from "./progress-card.js";
+import { bold, button, buttons, header, line, link, markup, paragraph, plain, small } from "../cards/blocks.js";
+import { RUN_LABELS } from "../runs/progress-card.js";
 
 export const HOME_TABS = { waiting: "Waiting on me", runs: "My runs", lessons: "My lessons" };
 export type HomeTab = keyof typeof HOME_TABS;

@@ -3,12 +3,12 @@ import { type Action, escalationOf } from "../../actions/action.js";
 import { plural } from "../../base/text.js";
 import { MOST_REVISIONS, type Plan, type Question, type Run } from "../../runs/run.js";
 import { bold, code, fitsView, line, paragraph, small, words } from "../cards/blocks.js";
-import { describeCalls } from "../cards/bundle-card.js";
+import { describeCalls } from "../approvals/bundle-card.js";
 import type { Board } from "../cards/card.js";
-import { summaryOf } from "../cards/evidence.js";
-import { planBlocks, planValue } from "../cards/plan-card.js";
-import { questionLines } from "../cards/question-card.js";
-import { modal, notice, wordsInput } from "./modal.js";
+import { summaryOf } from "../approvals/evidence.js";
+import { planBlocks, planValue } from "./plan-card.js";
+import { questionLines } from "./question-card.js";
+import { modal, infoModal, wordsInput } from "../cards/modal.js";
 
 export function feedbackModal({ id: runId, version, revisions }: Run): ModalView {
   const blocks = [
@@ -33,7 +33,7 @@ export function planModal(board: Board, plan: Plan, mayApprove: boolean): ModalV
       : [];
   const blocks = [...head, ...steps, ...tail, ...reasoning];
   if (!fitsView(blocks))
-    return notice("This plan is too long for Slack to show, so it cannot be approved. Ask for a shorter one.");
+    return infoModal("This plan is too long for Slack to show, so it cannot be approved. Ask for a shorter one.");
   const submit = { form: "approve_plan", label: "Approve & Run", value: planValue(plan) } as const;
   return modal(`Plan, version ${plan.version}`, blocks, mayApprove ? submit : undefined);
 }

@@ -5,8 +5,8 @@ import { signersAmong } from "../../actions/signers.js";
 import type { ActionStatus } from "../../db/schema.js";
 import { describeNeed, groupSeats } from "../../policy/need.js";
 import { fillsASeat, isEligible, openSeats, type Quorum, type Signer } from "../../policy/seats.js";
-import { bold, type Line, line, moment, small } from "./blocks.js";
-import { type Board, nameOf, namesOf, TIER_ICONS } from "./card.js";
+import { bold, type Line, line, moment, small } from "../cards/blocks.js";
+import { type Board, nameOf, namesOf, TIER_ICONS } from "../cards/card.js";
 
 export const STATUS: Record<ActionStatus, [icon: string, label: string]> = {
   pending: ["✋", "Approval needed"],
@@ -124,7 +124,7 @@ const SETTLES_MS = 700;
 const PREVIEW_MS = 3000;
 
 /** Until when a card for these actions is better held back. */
-export function settlesAt(actions: Action[]): number {
+export function quietUntil(actions: Action[]): number {
   return Math.max(
     0,
     ...actions.map(({ status, decidedAt, createdAt, preview, requirement }) => {
