@@ -3,7 +3,7 @@ import type { Tool, ToolResult } from "../tools/tool.js";
 import { type Action, hasEnded, OPEN } from "./action.js";
 import { callTool } from "./call.js";
 import { type Claim, claim, type Next, NO_RESULT, resolveDoubt, SKIPPED, turnOrder, untilOverdue } from "./claim.js";
-import { type Command, commandReading } from "./command.js";
+import { type Command, withScopeReading } from "./command.js";
 import { move } from "./move.js";
 import { giveUpCall, recordResult } from "./outcome.js";
 import { mayBeStale, supersedeStale } from "./rejudge.js";
@@ -66,7 +66,8 @@ async function pass(held: Command, id: string, known: Action[], calls: Calls): P
   }
 
   const { ready, skipped } = turnOrder(current());
-  for (const action of skipped) await move(held, action, "withdrawn", { reason: SKIPPED, isAwake: true });
+  for (const action of skipped)
+    await move(held, action, "withdrawn", { cause: "skipped", reason: SKIPPED, isAwake: true });
   for (const action of ready) next.push(calls.mayStart ? await claim(held, action, calls.reserve) : 0);
   return { next, ended: current().every(hasEnded), hasOpen: current().some(({ status }) => OPEN.includes(status)) };
 }
@@ -79,7 +80,7 @@ async function attempt(services: Services, { scope, batch }: Batch, calls: Omit<
     return release;
   };
   try {
-    return await commandReading(
+    return await withScopeReading(
       services,
       calls.results.size > 0 ? "record" : "claim",
       { scope },

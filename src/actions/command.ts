@@ -57,6 +57,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
   tx.write({ text: lock, values: [id] });
   const found = await read(tx.db, { id });
   if (found.length === 0) throw new NoSuchScope("That request is not in this database.");
+  await services.fence?.(tx);
   const { scope, requester, controls: current, now } = only(found);
   return {
     tx,
@@ -74,7 +75,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
 }
 
 /** Every change to a scope goes through here: lock, then read, decide and write. */
-export function command<T>(
+export function withScope<T>(
   services: Services,
   name: string,
   target: Target,
@@ -84,7 +85,7 @@ export function command<T>(
 }
 
 /** A command whose reads need only the target. They travel with the request for the lock, and run once it is held. */
-export function commandReading<Read, T>(
+export function withScopeReading<Read, T>(
   services: Services,
   name: string,
   target: Target,

@@ -13,12 +13,12 @@ import { noticeHandlers } from "../notices/handlers.js";
 import type { Again, Handlers } from "../queue/workers.js";
 import { cancelRunsOf, failRun } from "../runs/end.js";
 import { RateLimited } from "../slack/api.js";
-import { publishHome } from "../slack/delivery/home.js";
+import { publishHome } from "../slack/home/publish.js";
 import { sendNote } from "../slack/delivery/notes.js";
 import { remind } from "../slack/delivery/remind.js";
 import { showRun } from "../slack/delivery/show.js";
-import type { Slack } from "../slack/slack.js";
-import { download, readThread as readSlackThread } from "../slack/workspace.js";
+import type { SlackServices } from "../slack/services.js";
+import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
 
 /** Being told to wait is no failure, so it uses up no attempt. */
@@ -28,9 +28,11 @@ function orWait(error: unknown): Again {
 }
 
 /** Which function does each kind of work. */
-export function handlersOf(agent: Agent, slack: Slack, configuration: Configuration): Handlers {
+export function handlersOf(agent: Agent, slack: SlackServices, configuration: Configuration): Handlers {
   const workspace: Workspace = {
-    refresh: (person, maxAgeMs) => slack.directory.refresh([person], maxAgeMs),
+    refresh: (people, maxAgeMs) => slack.directory.refresh(people, maxAgeMs),
+    withNames: (text) => withNames(slack, text),
+    setStatus: (channel, thread, status) => setStatus(slack, channel, thread, status),
     thread: (channel, thread) => readSlackThread(slack, channel, thread),
     channelName: (channel) => slack.channels.nameOf(channel),
     download: (file) => download(slack, file),

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Fault, FaultKind, FaultOptions } from "./api/faults.js";
 import { WebApi, type ApiCall } from "./api/web-api.js";
+import { Apps } from "./apps.js";
 import { Delivery, type Delivered } from "./delivery.js";
 import type { Directory } from "./directory.js";
 import { announceChanges } from "./events.js";
@@ -15,6 +16,8 @@ import type { Messages } from "./messages.js";
 import { PageServer } from "./page-server.js";
 import type { Example } from "./page/shapes.js";
 import { Sockets } from "./sockets.js";
+import type { Statuses } from "./statuses.js";
+import { openSupport } from "./support.js";
 import type { Entries, Views } from "./views.js";
 import { Workspace } from "./workspace.js";
 
@@ -32,6 +35,7 @@ export interface PlaygroundOptions {
   pageUrl?: string;
   /** Says on the page that the model's answers are replayed, and how to add a key. */
   scripted?: boolean;
+  /** With any, the workspace also has #support, with a complaint and an alert in it. */
   examples?: Example[];
   scopes?: string[];
   rateLimits?: boolean;
@@ -59,7 +63,9 @@ export interface Playground {
   readonly views: Views;
   readonly entries: Entries;
   readonly files: Files;
+  readonly statuses: Statuses;
   readonly gestures: Gestures;
+  readonly apps: Apps;
   /** Calls `listener` after anything changes. Returns a function that stops it. */
   onChange(listener: () => void): () => void;
 
@@ -94,6 +100,9 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
   const gestures = new Gestures(workspace, delivery, triggerMs);
   const api = new WebApi(workspace, sockets, keepLog);
   const page = new PageServer(workspace, gestures, delivery, { scripted, examples });
+  const apps = new Apps(workspace);
+  // Before anything listens: these messages are from before the bot's time.
+  if (examples.length > 0) openSupport(workspace, gestures, apps);
   announceChanges(workspace, delivery);
   workspace.scopes = options.scopes ?? workspace.scopes;
   api.rateLimits.enforced = options.rateLimits ?? false;
@@ -114,7 +123,7 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
   workspace.origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   workspace.pageUrl = options.pageUrl ?? `${workspace.origin}/`;
 
-  const { directory, messages, views, entries, files } = workspace;
+  const { directory, messages, views, entries, files, statuses } = workspace;
   return {
     apiUrl: `${workspace.origin}/api/`,
     botToken: BOT_TOKEN,
@@ -142,7 +151,9 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
     views,
     entries,
     files,
+    statuses,
     gestures,
+    apps,
     delivery,
     sockets,
     calls: api.calls,

@@ -45,6 +45,14 @@ export interface HttpToolSettings extends SourceSettings {
   sendRequester?: boolean;
 }
 
+export interface DatabaseSettings extends SourceSettings {
+  url: string;
+  /** For the tools that only read. */
+  readUrl: string;
+  /** The most rows that one result holds. */
+  maxRows: number;
+}
+
 export interface Site {
   /** Lower-case; `*.example.com` covers subdomains, and `:port` may follow. */
   host: string;
@@ -61,12 +69,15 @@ export interface WebSettings extends SourceSettings {
 
 export interface CodeSettings extends SourceSettings {
   memoryMb: number;
+  /** Replaces `memoryMb` for a run that has files, since the rows of a large one do not fit in the default. */
+  memoryWithFilesMb: number;
 }
 
 export interface ToolSettings {
   mcpServers: Record<string, McpSettings>;
   modules: ModuleSettings[];
   httpTools: Record<string, HttpToolSettings>;
+  databases: Record<string, DatabaseSettings>;
   /** Null until a site is listed. */
   web: WebSettings | null;
   /** Null when switched off. */

@@ -137,7 +137,7 @@ describe.skipIf(!has("squid") || !has("openssl"))("behind Squid", () => {
       () => site.slack.thread(mention).find(({ files }) => files?.length),
       "a file",
     );
-    expect(String(site.slack.playground.files.get(shared.files![0]!.id)?.bytes)).toBe("Sample report");
+    expect(String(site.slack.playground.files.content(shared.files![0]!.id))).toBe("Sample report");
     expect(bot.logs.join()).not.toMatch(/"level":"(warn|error)"/);
 
     const { out } = await site.command(["doctor"], settings);

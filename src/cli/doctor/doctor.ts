@@ -11,6 +11,7 @@ import {
   readStorage,
 } from "../settings.js";
 import { checkStorage } from "./database.js";
+import { checkDatabases } from "./databases.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
 import { checkModel } from "./model.js";
 import { checkNotices } from "./notices.js";
@@ -61,6 +62,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
     ...(storage ? [checkStorage(storage)] : []),
     ...(environment ? [checkSlack(environment.slack, configuration, specs), checkModel(environment.model, specs)] : []),
     tools.then(({ findings }) => findings),
+    ...(configuration ? [checkDatabases(configuration.tools.databases)] : []),
     ...(configuration ? [checkChromium(configuration.tools.web), checkNotices(configuration.notices)] : []),
   ];
   const { failed, skipped } = findingsFor("settings");

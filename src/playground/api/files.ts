@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { z } from "zod";
 import { HttpError, readBody } from "../http.js";
 import { BOT, BOT_TOKEN, newId } from "../identity.js";
+import { counted } from "../page/counted.js";
 import { filePayload } from "../payloads.js";
 import type { Workspace } from "../workspace.js";
 import { checked, writable } from "./chat.js";
@@ -59,7 +60,7 @@ export async function receiveUpload({ files }: Workspace, id: string, request: I
     content = Buffer.from((await part?.arrayBuffer()) ?? new ArrayBuffer(0));
   }
   if (content.length !== upload.length)
-    throw new HttpError(400, `Expected ${upload.length} bytes, got ${content.length}.`);
+    throw new HttpError(400, `Expected ${counted(upload.length, "byte")}, got ${content.length}.`);
   upload.content = content;
   return `OK - ${content.length}`;
 }
@@ -76,7 +77,9 @@ export function sendDownload(
     // Slack gives its sign-in page here, not an error status, and a careless client takes that for the file.
     response.writeHead(200, { "content-type": "text/html" }).end("<!DOCTYPE html><title>Sign in</title>");
   } else if (!file) throw new HttpError(404, "No such file.");
-  else
+  else if (file.redirect && request.url?.startsWith("/files-pri/")) {
+    response.writeHead(302, { location: workspace.origin + request.url.replace("files-pri", "files-origin") }).end();
+  } else
     response
       .writeHead(200, { "content-type": file.mimetype, "content-length": file.size })
       .end(workspace.files.content(id));

@@ -1,30 +1,11 @@
 import { formatDate } from "./dates.js";
 import { button, el } from "./dom.js";
+import { EMOJI } from "./emoji.js";
 import { parseMrkdwn } from "./mrkdwn.js";
 import { permalinkTarget } from "./route.js";
 import type { Inline, List, Paragraph, Text } from "./shapes.js";
 import { go, nameOf, placeName, state } from "./state.js";
 
-// The bot writes Unicode emoji. These are for people who type the commonest names.
-const EMOJI = new Map(
-  Object.entries({
-    "+1": "👍",
-    thumbsup: "👍",
-    white_check_mark: "✅",
-    x: "❌",
-    warning: "⚠️",
-    lock: "🔒",
-    eyes: "👀",
-    tada: "🎉",
-    wave: "👋",
-    pray: "🙏",
-    smile: "😄",
-    hourglass: "⌛",
-    hourglass_flowing_sand: "⏳",
-    no_entry: "⛔",
-    question: "❓",
-  }),
-);
 const STYLE_TAGS = [
   ["code", "code"],
   ["bold", "b"],
@@ -47,6 +28,7 @@ export function link(address: string, label = address): Node {
   const url = safeUrl(address);
   if (!url) return document.createTextNode(label);
   const anchor = el("a", { href: url.href, title: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
+  anchor.dataset.focus = url.href;
   anchor.addEventListener("click", (event) => {
     if (!permalinkTarget(url) || event.metaKey || event.ctrlKey) return;
     event.preventDefault();
@@ -74,7 +56,11 @@ function unstyled(it: Inline): Node | string {
     }
     case "channel": {
       const disabled = !channels.some(({ id }) => id === it.channel_id);
-      return button({ class: "mention", disabled }, () => go({ place: it.channel_id }), placeName(it.channel_id));
+      return button(
+        { class: "mention", disabled, "data-focus": it.channel_id },
+        () => go({ place: it.channel_id }),
+        placeName(it.channel_id),
+      );
     }
     case "emoji": {
       const points = /^(10|[\da-f]?)[\da-f]{2,4}(-[\da-f]{4,5})*$/i.test(it.unicode ?? "") && it.unicode?.split("-");

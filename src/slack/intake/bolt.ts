@@ -7,12 +7,14 @@ import { causeOf } from "../../db/errors.js";
 import { SetupError } from "../../db/local/setup-error.js";
 import { receipts } from "../../db/schema.js";
 import { RECENT_MS } from "../../people/people.js";
-import { openHome } from "../delivery/home.js";
+import { openHome } from "../home/publish.js";
 import { slackLogger } from "../logger.js";
-import type { Slack } from "../slack.js";
+import { SHORTCUT } from "../manifest.js";
+import type { SlackServices } from "../services.js";
 import { slackProblem, SOCKET_FIX } from "../unreachable.js";
 import { storeEvent } from "./events.js";
 import { onClick, onSubmit } from "./interactions.js";
+import { onShortcut } from "./shortcut.js";
 
 const delivered = z.object({ type: z.string(), event: z.unknown().optional(), trigger_id: z.string().optional() });
 
@@ -23,7 +25,7 @@ class StoringApp extends App {
   readonly inHand = new Set<Promise<void>>();
 
   constructor(
-    readonly slack: Slack,
+    readonly slack: SlackServices,
     readonly refusesReplays: boolean,
     options: AppOptions,
   ) {
@@ -59,7 +61,7 @@ export interface Intake {
   stop(): Promise<void>;
 }
 
-function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
+function receiverFor({ log }: SlackServices, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
   const logger = slackLogger(log);
   const unacknowledged = (error: unknown): Promise<boolean> => {
     log.warn({ cause: causeOf(error) }, "a request from Slack was not acknowledged");
@@ -89,7 +91,7 @@ function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | So
   });
 }
 
-export async function startIntake(slack: Slack, settings: SlackSettings): Promise<Intake> {
+export async function startIntake(slack: SlackServices, settings: SlackSettings): Promise<Intake> {
   const receiver = receiverFor(slack, settings);
   const { user_id: botUserId, bot_id: botId } = slack.identity;
   const app = new StoringApp(slack, settings.mode === "http", {
@@ -98,10 +100,14 @@ export async function startIntake(slack: Slack, settings: SlackSettings): Promis
     authorize: () => Promise.resolve({ botToken: settings.botToken, botId, botUserId }),
     convoStore: false,
   });
-  app.action(/./, ({ body, ack }) => onClick(slack, body, ack));
+  app.action(/./, ({ body, ack, respond }) => onClick(slack, body, ack, respond));
   app.view(/./, async ({ body, ack }) => {
     const response = await onSubmit(slack, body);
     await (response ? ack(response) : ack());
+  });
+  app.shortcut(SHORTCUT, async ({ body, ack }) => {
+    await ack();
+    await onShortcut(slack, body);
   });
   app.event("app_home_opened", async ({ event }) => {
     if (event.tab !== "home") return;

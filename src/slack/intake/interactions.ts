@@ -1,11 +1,13 @@
+import type { RespondFn } from "@slack/bolt";
 import { z } from "zod";
 import { NoSuchScope } from "../../actions/command.js";
+import { within } from "../../base/time.js";
 import { causeOf } from "../../db/errors.js";
 import { tell } from "../../people/notes.js";
 import { codeOf } from "../api.js";
-import { openHome } from "../delivery/home.js";
-import { type Form, notice } from "../modals/modal.js";
-import type { Slack } from "../slack.js";
+import { openHome } from "../home/publish.js";
+import { type Form, infoModal } from "../cards/modal.js";
+import type { SlackServices } from "../services.js";
 import { type Click, CLICKS } from "./clicks.js";
 import { slackId, timestamp } from "./events.js";
 import { Declined, type Explained, formState, UNKNOWN } from "./gesture.js";
@@ -43,7 +45,7 @@ const submitted = z.object({
   }),
 });
 
-function explanationOf({ log }: Slack, error: unknown): Explained {
+function explanationOf({ log }: SlackServices, error: unknown): Explained {
   if (error instanceof Declined) return error;
   if (error instanceof NoSuchScope) return { explain: UNKNOWN };
   if (codeOf(error)?.endsWith("trigger_id")) return { explain: "I was too slow to open that. Please click again." };
@@ -52,7 +54,7 @@ function explanationOf({ log }: Slack, error: unknown): Explained {
 }
 
 async function explain(
-  slack: Slack,
+  slack: SlackServices,
   { user, container, message }: Clicked,
   { explain: text, link }: Explained,
 ): Promise<void> {
@@ -78,7 +80,12 @@ async function open(click: Click, name: string, { trigger_id, view: from }: Clic
 }
 
 /** Slack never sends a click twice, so one is acknowledged only once it, or why it did not count, is stored. */
-export async function onClick(slack: Slack, payload: unknown, ack: () => Promise<void>): Promise<void> {
+export async function onClick(
+  slack: SlackServices,
+  payload: unknown,
+  ack: () => Promise<void>,
+  respond: RespondFn,
+): Promise<void> {
   const body = clicked.parse(payload);
   const [{ action_id, block_id, value, selected_options }] = body.actions;
   const [name = ""] = action_id.split(" ");
@@ -90,6 +97,7 @@ export async function onClick(slack: Slack, payload: unknown, ack: () => Promise
     entries: (body.state ?? body.view?.state)?.values ?? {},
     selected: selected_options ?? [],
     isAtHome: body.view?.type === "home",
+    replace: (content) => within(1000, respond({ ...content, replace_original: true })),
   };
   const isOpening = Object.hasOwn(OPENINGS, name);
   // Opening a modal decides nothing, and its trigger needs all the time there is.
@@ -101,7 +109,7 @@ export async function onClick(slack: Slack, payload: unknown, ack: () => Promise
   if (click.isAtHome && name !== "home") await openHome(slack, click.person);
 }
 
-export async function onSubmit(slack: Slack, payload: unknown): Promise<Response | void> {
+export async function onSubmit(slack: SlackServices, payload: unknown): Promise<Response | void> {
   const { user, view } = submitted.parse(payload);
   if (!Object.hasOwn(SUBMISSIONS, view.callback_id)) return;
   const entries = view.state?.values ?? {};
@@ -119,6 +127,6 @@ export async function onSubmit(slack: Slack, payload: unknown): Promise<Response
     const [field] = text.endsWith("try again.") ? Object.keys(entries) : [];
     return field
       ? { response_action: "errors", errors: { [field]: text } }
-      : { response_action: "update", view: notice(text, link) };
+      : { response_action: "update", view: infoModal(text, link) };
   }
 }

@@ -4,15 +4,17 @@ import { approversOf, argsOf } from "../../actions/action.js";
 import { escalateNow } from "../../actions/deadline.js";
 import { editAction } from "../../actions/edit.js";
 import { RECENT_MS } from "../../people/people.js";
-import { approvePlan, requestChanges } from "../../runs/gate.js";
+import { requestChanges } from "../../runs/feedback.js";
+import { approvePlan } from "../../runs/gate.js";
 import { answerQuestion, readQuestion } from "../../runs/questions.js";
 import type { ArgumentProblem, Json } from "../../tools/tool.js";
 import { line } from "../cards/blocks.js";
-import { VALUE } from "../modals/edit.js";
-import { type Field, fieldsOf, readField, showsAll } from "../modals/fields.js";
-import { type Form, WORDS } from "../modals/modal.js";
+import { VALUE } from "../approvals/edit-form.js";
+import { type Field, fieldsOf, readField, showsAll } from "../approvals/edit-fields.js";
+import { type Form, WORDS } from "../cards/modal.js";
 import { actionIn, Declined, type Gesture, idIn, insistOn, planIn, UNKNOWN } from "./gesture.js";
 import { openReview } from "./openings.js";
+import { submitShortcut } from "./shortcut.js";
 import { lookUp, openOnCard, vote } from "./voting.js";
 
 export interface Submission extends Gesture {
@@ -116,6 +118,7 @@ export const SUBMISSIONS: Record<Form, (submission: Submission) => Promise<Respo
   async approve(submission) {
     await vote(submission, [await actionIn(submission)], () => ({ choice: "approve" }));
   },
+  task: async (submission) => (wordsIn(submission) ? submitShortcut(submission, wordsIn(submission)) : EMPTY),
   approve_some: approveSome,
   async reject(submission) {
     const actions = await openOnCard(submission, await actionIn(submission), ["pending"]);
