@@ -1,14 +1,17 @@
 import type { RequestListener } from "node:http";
 import { App, type AppOptions, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
 import { z } from "zod";
+import { networkDispatcher } from "../../base/network.js";
 import type { SlackSettings } from "../../config/settings.js";
 import { causeOf } from "../../db/errors.js";
+import { SetupError } from "../../db/local/setup-error.js";
 import { receipts } from "../../db/schema.js";
 import { RECENT_MS } from "../../people/people.js";
-import { openHome } from "../delivery/home.js";
+import { openHome } from "../home/publish.js";
 import { slackLogger } from "../logger.js";
 import { SHORTCUT } from "../manifest.js";
-import type { Slack } from "../slack.js";
+import type { SlackServices } from "../services.js";
+import { slackProblem, SOCKET_FIX } from "../unreachable.js";
 import { storeEvent } from "./events.js";
 import { onClick, onSubmit } from "./interactions.js";
 import { onShortcut } from "./shortcut.js";
@@ -22,7 +25,7 @@ class StoringApp extends App {
   readonly inHand = new Set<Promise<void>>();
 
   constructor(
-    readonly slack: Slack,
+    readonly slack: SlackServices,
     readonly refusesReplays: boolean,
     options: AppOptions,
   ) {
@@ -58,7 +61,7 @@ export interface Intake {
   stop(): Promise<void>;
 }
 
-function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
+function receiverFor({ log }: SlackServices, settings: SlackSettings): HTTPReceiver | SocketModeReceiver {
   const logger = slackLogger(log);
   const unacknowledged = (error: unknown): Promise<boolean> => {
     log.warn({ cause: causeOf(error) }, "a request from Slack was not acknowledged");
@@ -72,6 +75,7 @@ function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | So
     };
     return new SocketModeReceiver({
       appToken: settings.appToken,
+      dispatcher: networkDispatcher(),
       logger,
       installerOptions,
       processEventErrorHandler: ({ error }) => unacknowledged(error),
@@ -87,7 +91,7 @@ function receiverFor({ log }: Slack, settings: SlackSettings): HTTPReceiver | So
   });
 }
 
-export async function startIntake(slack: Slack, settings: SlackSettings): Promise<Intake> {
+export async function startIntake(slack: SlackServices, settings: SlackSettings): Promise<Intake> {
   const receiver = receiverFor(slack, settings);
   const { user_id: botUserId, bot_id: botId } = slack.identity;
   const app = new StoringApp(slack, settings.mode === "http", {
@@ -115,7 +119,10 @@ export async function startIntake(slack: Slack, settings: SlackSettings): Promis
   );
 
   const socket = receiver instanceof SocketModeReceiver ? receiver.client : null;
-  await socket?.start();
+  socket?.on("error", () => slack.log.warn(`The socket to Slack failed, and is tried again. ${SOCKET_FIX}`));
+  await socket?.start().catch((error: unknown) => {
+    throw new SetupError(slackProblem(error, "SLACK_APP_TOKEN", settings.apiUrl));
+  });
   return {
     listener: receiver instanceof HTTPReceiver ? receiver.requestListener : null,
     isConnected: () => !socket || (socket.websocket?.isActive() ?? false),

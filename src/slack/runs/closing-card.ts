@@ -1,0 +1,120 @@
+import type { KnownBlock } from "@slack/types";
+import { type Action, approversOf } from "../../actions/action.js";
+import { groupBy } from "../../base/lists.js";
+import { plural } from "../../base/text.js";
+import { currentActions, shortfallsOf } from "../../runs/state.js";
+import {
+  bold,
+  button,
+  buttons,
+  code,
+  type Line,
+  line,
+  fallbackText,
+  paragraph,
+  small,
+  someLines,
+  words,
+} from "../cards/blocks.js";
+import { type Board, type Content, nameOf, namesOf } from "../cards/card.js";
+import { summaryOf } from "../approvals/evidence.js";
+import { prose, withoutMarks } from "../cards/prose.js";
+import { STATUS } from "../approvals/wording.js";
+
+const LISTED_ONE_BY_ONE = 12;
+
+function signedBy(board: Board, actions: Action[]): string {
+  const signers = [...new Set(actions.flatMap(approversOf))];
+  const isAll = actions.every((action) => approversOf(action).length > 0);
+  return signers.length > 0 ? ` · ${isAll ? "" : "some "}signed by ${namesOf(board, signers, 3)}` : "";
+}
+
+function fateOf(board: Board, action: Action): string {
+  const { status, reason, sends } = action;
+  if (status === "succeeded") return signedBy(board, [action]);
+  if (action.cause === "change_requested") return " · changed at your request, did not run";
+  if (status === "running") return " · started, and may still take effect";
+  if (status === "unknown") return " · may have taken effect";
+  return ` · ${STATUS[status][1].toLowerCase()}${sends === 0 ? ", did not run" : ""}${reason ? `: ${line(reason, 140)}` : ""}`;
+}
+
+function record(board: Board, actions: Action[]): Line[] {
+  const one = (action: Action): Line => [
+    `${STATUS[action.status][0]} `,
+    code(action.tool),
+    `${action.args === "{}" ? "" : ` ${summaryOf(action, 110)}`}${fateOf(board, action)}`,
+  ];
+  if (actions.length <= LISTED_ONE_BY_ONE) {
+    const lines = actions.map(one);
+    if (someLines(lines, 3600) === lines) return lines;
+  }
+  // When not all fit, trouble comes first and like calls are counted.
+  const ordered = actions.toSorted((a, b) => Number(a.status === "succeeded") - Number(b.status === "succeeded"));
+  const alike = groupBy(ordered, ({ status, tool }) => `${status} ${tool}`);
+  const lines = [...alike.values()].flatMap(([first, ...rest]): Line[] => {
+    return rest.length < 2
+      ? [first, ...rest].map(one)
+      : [
+          [
+            `${STATUS[first.status][0]} ${rest.length + 1} × `,
+            code(first.tool),
+            ` · ${STATUS[first.status][1].toLowerCase()}${first.status === "succeeded" ? signedBy(board, [first, ...rest]) : ""}`,
+          ],
+        ];
+  });
+  return someLines(lines, 3600);
+}
+
+function changesMade(actions: Action[]): string {
+  return actions.some(({ readOnly, sends }) => !readOnly && sends > 0)
+    ? "Some calls had started before that; they are listed below."
+    : "No changes were made.";
+}
+
+function headline({ run }: Board, actions: Action[]): [icon: string, words: string] {
+  if (run.status === "cancelled")
+    return ["⏹️", `${line(run.ending ?? "Task cancelled by user.", 200)} ${changesMade(actions)}`];
+  if (run.status === "failed") return ["❌", "I could not finish this task."];
+  const troubled = shortfallsOf({ actions }).length;
+  return troubled > 0 ? ["⚠️", `Finished, but ${plural(troubled, "call")} did not succeed`] : ["✅", "Finished"];
+}
+
+/** How a run ended. What ran comes from the action records, never from the model. A long answer takes more messages. */
+export function closingCards(board: Board): Content[] {
+  const { run } = board;
+  const actions = currentActions(board);
+  const [answer, ...more] = run.status === "completed" ? prose(run.ending ?? "") : [];
+  const isPlainAnswer = run.status === "completed" && run.version === 0 && answer;
+  const [icon, verdict] = headline(board, actions);
+  const cause = run.status === "failed" ? [[words(run.ending ?? "", 1200)], [changesMade(actions)]] : [];
+  const byAdmin = run.endedBy && run.endedBy !== run.requester ? [`Cancelled by ${nameOf(board, run.endedBy)}`] : [];
+  const blocks: KnownBlock[] = [
+    ...(isPlainAnswer ? [] : [paragraph([`${icon} `, bold(verdict)], ...cause)]),
+    ...(answer ? [answer] : []),
+    ...(actions.length > 0
+      ? [
+          paragraph(
+            [bold(actions.some(({ sends }) => sends > 0) ? "What ran" : "What ran: nothing")],
+            ...record(board, actions),
+          ),
+        ]
+      : []),
+    ...(run.status === "failed" && !board.isRetried ? [buttons(button("Try again", "retry", run.id, "primary"))] : []),
+    small(
+      [...byAdmin, ...(actions.length > 0 ? [plural(actions.length, "call")] : []), plural(run.tokens, "token")].join(
+        " · ",
+      ),
+    ),
+  ];
+  const said = run.status === "cancelled" ? "" : withoutMarks(run.ending ?? "");
+  const summary = isPlainAnswer ? said : `${verdict}${said && run.status === "completed" ? "." : ""} ${said}`;
+  const phase = [board.isRetried, ...actions.map(({ status }) => status[0])].join("");
+  return [
+    { text: fallbackText(summary), blocks, phase },
+    ...more.map((block, index) => ({
+      text: `The answer goes on (part ${index + 2} of ${more.length + 1}).`,
+      blocks: [block],
+      phase: "",
+    })),
+  ];
+}
