@@ -13,6 +13,9 @@ export interface ReportFilter {
   person?: string;
   /** A name or a glob. */
   tool?: string;
+  tier?: string;
+  /** Its latest status. */
+  outcome?: string;
 }
 
 // Each action's events side by side, so that only one history is in memory at a time.
@@ -31,7 +34,10 @@ export async function* reportActions(database: Database, filter: ReportFilter = 
   const person = filter.person?.trim().replace(/^@/, "").toLowerCase();
   const fitsTool = filter.tool ? picomatch(filter.tool, { dot: true, nonegate: true }) : (): boolean => true;
   const isWanted = (history: ActionHistory): boolean =>
-    fitsTool(history.tool) && (!person || involves(history, person));
+    fitsTool(history.tool) &&
+    history.tier === (filter.tier ?? history.tier) &&
+    history.outcome === (filter.outcome ?? history.outcome) &&
+    (!person || involves(history, person));
   const period = [filter.from ?? "-infinity", filter.before ?? "infinity"];
 
   let current: ActionHistory | undefined;

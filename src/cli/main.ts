@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
+import { TIERS } from "../policy/policy.js";
 import { parseHash, parseMoment, parseCount, parseRunId } from "./arguments.js";
 import { report } from "./failure.js";
 import { version } from "./package.js";
@@ -25,6 +26,18 @@ const program = new Command("countersign")
 const json = new Option("--json", "print JSON");
 const from = (text: string): Date => parseMoment(text, "start");
 const to = (text: string): Date => parseMoment(text, "end");
+
+const OUTCOMES = "pending approved running succeeded failed unknown rejected expired withdrawn superseded forbidden";
+
+function withFilters(command: Command): Command {
+  return command
+    .option("--from <date>", "from this UTC day or moment, or this long ago (90d)", from)
+    .option("--to <date>", "up to and including this UTC day or moment", to)
+    .option("--person <person>", "the id, email or name of someone who asked or voted")
+    .option("--tool <tool>", "a name or a glob")
+    .addOption(new Option("--tier <tier>").choices(TIERS))
+    .addOption(new Option("--outcome <outcome>", "the latest status").choices(OUTCOMES.split(" ")));
+}
 
 // prettier-ignore
 function addCommands(): void {
@@ -93,11 +106,10 @@ function addCommands(): void {
     .action(lazily(() => import("./resume.js")));
 
   const audit = program.command("audit").description("read and check the audit trail");
-  audit.command("report").description("one row per action: who asked, the rule, who signed, the outcome")
-    .option("--from <date>", "from this UTC day or moment, or this long ago (90d)", from)
-    .option("--to <date>", "up to and including this UTC day or moment", to)
-    .option("--person <person>", "the id, email or name of someone who asked or voted")
-    .option("--tool <tool>", "a name or a glob")
+  withFilters(audit.command("summary")).description("for each tool and rule: outcomes, sums and waits")
+    .addOption(json)
+    .action(lazily(() => import("./audit/summary.js")));
+  withFilters(audit.command("report")).description("one row per action: who asked, the rule, who signed, the outcome")
     .addOption(new Option("--format <format>").choices(["table", "csv", "json"]).default("table").conflicts("json"))
     .addOption(json)
     .action(lazily(() => import("./audit/report.js")));

@@ -21,7 +21,7 @@ export function readConfiguration({ config }: CommonOptions): Configuration {
   const found = load(config ?? null);
   const configuration = found.file === null && !variables.SLACK_BOT_TOKEN?.trim() ? load(EXAMPLE) : found;
   keepSecret(configuration.tools.secrets);
-  return configuration;
+  return configuration.file === EXAMPLE ? { ...configuration, origin: "sample" } : configuration;
 }
 
 export function readEnvironment(): Environment {

@@ -1,6 +1,9 @@
 import { dirname, resolve } from "node:path";
+import canonicalize from "canonicalize";
+import { sha256 } from "../base/text.js";
 import { checkFacts } from "./facts.js";
 import { findingsOf, plainWords } from "./findings.js";
+import { policyShape } from "./policy-schema.js";
 import { policyOf } from "./policy-settings.js";
 import { ConfigError, describePath, type Finding } from "./problems.js";
 import { checkQuorums } from "./quorums.js";
@@ -8,7 +11,7 @@ import { checkReferences } from "./references.js";
 import { DEFAULT_LIMITS, fileSchema } from "./schema.js";
 import { isDistinctive, secretsOf } from "./secrets.js";
 import type { Configuration } from "./settings.js";
-import { substitute, type Substitution } from "./substitute.js";
+import { isMapping, substitute, type Substitution } from "./substitute.js";
 import { cleanText, readText } from "./text-file.js";
 import { toolsOf } from "./tool-settings.js";
 import type { Variables } from "./variables.js";
@@ -66,10 +69,13 @@ export function parseConfiguration(
   }
 
   const written = parsed.data;
+  const isEmpty = Object.keys(written).every((key) => key === "$schema");
   const tools = toolsOf(written, dirname(resolve(file)));
   const notices = { email: written.notices?.email ?? null, webhook: written.notices?.webhook ?? null };
   return {
     file: options.file,
+    origin: isEmpty ? (options.file === null ? "none" : "empty") : "file",
+    startupHashes: startupHashesOf(source.value),
     policy,
     ruleLines: policy.rules.map((_, index) => source.lineOf(["rules", index])),
     factLines: (policy.facts ?? []).map(({ name }) => source.lineOf(["facts", name])),
@@ -81,6 +87,13 @@ export function parseConfiguration(
     audit: { channel: written.audit?.channel ?? null },
     retentionMs: written.retention ?? null,
   };
+}
+
+function startupHashesOf(document: unknown): Record<string, string> {
+  const sections = Object.entries(isMapping(document) ? document : {}).filter(
+    ([key, value]) => key !== "$schema" && !Object.hasOwn(policyShape, key) && value !== null,
+  );
+  return Object.fromEntries(sections.map(([key, value]) => [key, sha256(canonicalize(value) ?? "")]));
 }
 
 function placeOf(finding: Finding): string {

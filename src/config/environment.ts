@@ -50,6 +50,7 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
     concurrency: reader.read("COUNTERSIGN_CONCURRENCY", count(1, 10_000)) ?? 64,
     shutdownMs: milliseconds("COUNTERSIGN_SHUTDOWN_SECONDS", 0, 30),
     encryptionKey: reader.read("COUNTERSIGN_ENCRYPTION_KEY", text.min(16, "must be at least 16 characters long")),
+    previousKey: reader.text("COUNTERSIGN_PREVIOUS_KEY"),
     logLevel: reader.read("COUNTERSIGN_LOG_LEVEL", choice(["debug", "info", "warn", "error", "silent"])) ?? "info",
   };
   if (reader.text("SLACK_BOT_TOKEN") && !settings.model) {
@@ -65,6 +66,7 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
   const secrets = [
     ...keys.map((name) => reader.text(name) ?? ""),
     settings.encryptionKey ?? "",
+    settings.previousKey ?? "",
     ...urls.flatMap((url) => passwordsIn(url ?? "")),
   ];
   return { ...settings, secrets: [...new Set(secrets.filter(isDistinctive))] };

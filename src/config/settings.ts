@@ -29,6 +29,10 @@ export interface NoticeSettings {
 export interface Configuration {
   /** Null when there is no file. */
   file: string | null;
+  /** `empty`: the file sets nothing. `sample`: the playground's. Only `file` may replace a policy that came from one. */
+  origin: "file" | "empty" | "none" | "sample";
+  /** A hash of each top-level key that `policy apply` cannot change, as it is written, before variables are filled in. */
+  startupHashes: Record<string, string>;
   policy: Policy;
   /** The line on which each of `policy.rules` starts. Kept apart, so that moving a rule does not change the policy. */
   ruleLines: number[];
@@ -68,6 +72,8 @@ export interface Environment {
   shutdownMs: number;
   /** Encrypts what tools store, such as cookies. Null to derive a key from the bot token. */
   encryptionKey: string | null;
+  /** What `encryptionKey`, or else the bot token, was before it was changed. */
+  previousKey: string | null;
   logLevel: "debug" | "info" | "warn" | "error" | "silent";
   /** Tokens, keys and passwords from the above, which must never be logged or returned by a tool. */
   secrets: string[];

@@ -1,4 +1,4 @@
-import { compile, kindOf, listsSearched, mismatch, pathsRead, summaryOf } from "./expression.js";
+import { channelsNamed, compile, kindOf, listsSearched, mismatch, pathsRead, summaryOf } from "./expression.js";
 import type { Call, Fact, Rule } from "./policy.js";
 
 export { checkCondition, checkExpression } from "./check-expression.js";
@@ -14,6 +14,8 @@ export interface Variables {
    * fails even behind `has()`, which would otherwise take "we don't know" for "there is none".
    */
   doubts: Map<string, string>;
+  /** An expression that names one of these fails, since the channel that it meant may go by another name now. */
+  vanishedChannels: string[];
 }
 
 /** A call's variables, with no facts yet. */
@@ -32,7 +34,7 @@ export function variablesOf(call: Call): Variables {
     facts,
     now: call.now,
   };
-  return { byName, facts, doubts: new Map() };
+  return { byName, facts, doubts: new Map(), vanishedChannels: [] };
 }
 
 /** Why the value at this path, or a part of it, is in doubt; null if it is not. */
@@ -96,6 +98,8 @@ function evaluate(source: string, variables: Variables): unknown {
     const doubt = doubtAbout(path, variables);
     if (doubt !== null) throw new Error(doubt);
   }
+  const vanished = variables.vanishedChannels.find((name) => channelsNamed(source).includes(name));
+  if (vanished) throw new Error(`${vanished} was renamed or deleted`);
   for (const { path, literals } of listsSearched(source)) {
     const [variable = "", ...keys] = path;
     const root = variables.byName[variable];

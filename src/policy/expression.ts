@@ -99,6 +99,18 @@ export const listsSearched = remember((source: string): { path: string[]; litera
   });
 });
 
+/** The channels that an expression picks out by name. A prefix, as in `startsWith("#ops-")`, names none. */
+export const channelsNamed = remember((source: string): string[] => {
+  const program = compile(source);
+  if (program instanceof Error || !pathsRead(source).some(([variable]) => variable === "channelName")) return [];
+  const nodes = nodesUnder(program.ast);
+  const fragments = nodes.flatMap((node) =>
+    node.op === "rcall" && pathOf(node.args[1])?.[0] === "channelName" ? node.args[2] : [],
+  );
+  const texts = nodes.filter((node) => !fragments.includes(node)).map(textOf);
+  return [...new Set(texts.filter((text): text is string => text !== null && /^#\S+$/.test(text)))];
+});
+
 export function kindOf(value: unknown): string {
   return typeof value === "bigint" ? "number" : typeof value;
 }

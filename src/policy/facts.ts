@@ -1,5 +1,6 @@
 import canonicalize from "canonicalize";
 import { sha256, storable } from "../base/text.js";
+import { isUncountable } from "./amounts.js";
 import {
   doubtAbout,
   evaluateArguments,
@@ -61,7 +62,7 @@ export function usesSame(policy: Policy, tool: string): boolean {
  * `call.facts`, because they may read totals, which are only final once the call's scope is locked.
  */
 export function variablesWithFacts(policy: Policy, call: Call): Variables {
-  const variables = variablesOf(call);
+  const variables = variablesUnder(policy, call);
   const results = call.facts ?? {};
   for (const fact of factsFor(policy, call.tool)) {
     if (isSkipped(fact, variables)) continue;
@@ -80,7 +81,7 @@ export async function gatherFacts(policy: Policy, call: Call, lookUp: LookUp): P
     return failure(`${call.tool} has ${facts.length} facts, which is over the limit of ${MOST_FACTS} a call.`);
   }
 
-  const variables = variablesOf(call);
+  const variables = variablesUnder(policy, call);
   const values = new Map<string, unknown>();
   const locks = new Set<string>();
   for (const fact of facts) {
@@ -105,6 +106,19 @@ export async function gatherFacts(policy: Policy, call: Call, lookUp: LookUp): P
   if (problem) return failure(problem);
   const read = valuesRead(policy, call.tool, facts, byName);
   return { ok: true, values: byName, shown, read, locks: [...locks].sort() };
+}
+
+/** A call's variables before any fact is added, with what is in doubt about them. */
+function variablesUnder(policy: Policy, call: Call): Variables {
+  const variables = { ...variablesOf(call), vanishedChannels: policy.vanishedChannels ?? [] };
+  for (const [variable, period, name] of pathsUsed(policy, call.tool)) {
+    if (variable !== "totals" || name === undefined) continue;
+    const isOwn = Object.hasOwn(call.args, name) && isUncountable(call.args[name]);
+    if (!isOwn && !call.uncounted?.includes(`${period}.${name}`)) continue;
+    const whose = isOwn ? "this call's" : "an earlier call's";
+    variables.doubts.set(`totals.${period}.${name}`, `${whose} ${name} is not a number that can be counted`);
+  }
+  return variables;
 }
 
 function failure(problem: string): Failure {

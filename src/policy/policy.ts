@@ -67,12 +67,19 @@ export interface Policy {
   facts?: Fact[];
   /** Who may start runs, and where. Null puts no limit. Channels are `#name`s or ids. */
   access: { groups: string[] | null; channels: string[] | null; directMessages: boolean };
+  /**
+   * The `#name`s in conditions that Slack no longer has. It is no part of what is stored and hashed: it is added to the
+   * current policy when that is read.
+   */
+  vanishedChannels?: string[];
 }
 
 /** Sums of a tool's numeric arguments, and counts of its calls. Both include the call being judged. */
 export interface Totals {
   totals: { run: Record<string, number>; day: Record<string, number> };
   calls: { run: number; day: number };
+  /** Sums, such as `day.amount`, that leave out a value which is no number. A condition that reads one fails. */
+  uncounted?: string[];
 }
 
 /** Everything that a rule can see. */

@@ -155,3 +155,14 @@ test("replay counts calls before the period towards totals, but not calls that w
   folder.write(shopWith(`${daily(500)}  - { tool: shop_refund, when: args.amount > 300, tier: forbidden }`));
   expect(await folder.json("policy", "replay", "--since", "1h")).toMatchObject({ actions: 1, changed: 0 });
 });
+
+test("check warns when a negative amount would run unasked, and of an empty file", async () => {
+  const small = (when: string) => rules(`tool: shop_refund, when: ${when}, tier: low`);
+  const warningsOf = async (files: Record<string, string>) =>
+    (await folderWith(files).json("policy", "check")).warnings;
+  for (const yaml of [small("args.amount <= 50"), daily(500)]) {
+    expect(await warningsOf(shopWith(yaml))).toEqual([expect.stringContaining("unasked with a negative amount")]);
+  }
+  expect(await warningsOf(shopWith(small("args.amount > 0 && args.amount <= 50")))).toEqual([]);
+  expect(await warningsOf({ "countersign.yaml": "# rules:\n" })).toEqual([expect.stringContaining("is empty")]);
+});

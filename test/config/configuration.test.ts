@@ -112,7 +112,7 @@ test("no file, an empty file and empty sections all give the defaults", () => {
     "rules:\n  # - tool: a\ngroups:\n",
     "tiers: { high: { need: { approvers: 2 } } }",
   ]) {
-    expect({ ...parse(text), file: null }).toEqual(defaults);
+    expect({ ...parse(text), file: null, origin: "none" }).toEqual(defaults);
   }
 });
 
@@ -145,7 +145,7 @@ test.each([
   const folder = folderWith({ "countersign.yaml": FULL });
   const clean = load(folder);
   writeFileSync(join(folder, "countersign.yaml"), change(FULL));
-  expect(load(folder)).toEqual(clean);
+  expect(load(folder)).toEqual({ ...clean, startupHashes: expect.anything() });
 });
 
 test("another encoding, or more than 1 MB, is refused", () => {

@@ -27,6 +27,7 @@ test("with nothing set it is the playground, on loopback", () => {
     concurrency: 64,
     shutdownMs: 30_000,
     encryptionKey: null,
+    previousKey: null,
     logLevel: "info",
     secrets: [],
   });

@@ -1,15 +1,9 @@
 import type { NetworkSettings } from "../../base/network.js";
 import { ConfigError } from "../../config/load.js";
+import type { Configuration } from "../../config/settings.js";
 import { withoutSecrets } from "../failure.js";
 import { counted, print, printJson, table } from "../print.js";
-import {
-  type CommonOptions,
-  EXAMPLE,
-  joinNetwork,
-  readConfiguration,
-  readEnvironment,
-  readStorage,
-} from "../settings.js";
+import { type CommonOptions, joinNetwork, readConfiguration, readEnvironment, readStorage } from "../settings.js";
 import { checkStorage } from "./database.js";
 import { checkDatabases } from "./databases.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
@@ -31,10 +25,13 @@ function attempt<T>(read: () => T, mistakes: Set<string>): T | null {
   }
 }
 
-function describeFile(file: string | null): Finding {
+function describeFile({ file, origin }: Configuration): Finding {
   const { ok, warning } = findingsFor("settings");
   if (file === null) return warning("There is no countersign.yaml here, so there are no rules. `init` writes one.");
-  return ok(file === EXAMPLE ? "There is no countersign.yaml here, so the sample one is used." : `${file} is valid.`);
+  if (origin === "empty") return warning(`${file} is empty, so there are no rules.`);
+  return ok(
+    origin === "sample" ? "There is no countersign.yaml here, so the sample one is used." : `${file} is valid.`,
+  );
 }
 
 /** The other checks go this way, so they are what tests it. */
@@ -67,7 +64,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
   ];
   const { failed, skipped } = findingsFor("settings");
   return [
-    ...(configuration ? [describeFile(configuration.file)] : []),
+    ...(configuration ? [describeFile(configuration)] : []),
     ...[...mistakes].map(failed),
     ...(mistakes.size > 0 ? [skipped("The checks that need those settings were left out.")] : []),
     ...(environment ? describeNetwork(environment.network) : []),

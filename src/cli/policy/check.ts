@@ -7,7 +7,7 @@ import { counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
 import { describeProblem, reviewRules } from "./review.js";
-import { describeDemand } from "./wording.js";
+import { describeDemand } from "../../policy/wording.js";
 
 interface Checked {
   ok: boolean;
@@ -38,6 +38,7 @@ function check(configuration: Configuration, toolbox: Toolbox): Checked {
     return { name, source, readOnly, allow, tiers: outcomes.map(({ tier }) => tier), outcomes, facts };
   });
   const warnings = [
+    ...(configuration.origin === "empty" ? [`${file} is empty, so there are no rules.`] : []),
     ...ofSources(true),
     ...found.filter(({ fails }) => !fails).map((problem) => describeProblem(file, problem)),
   ];

@@ -16,7 +16,7 @@ import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
 import { asRequester, judgeTrial } from "./call.js";
 import { findRequester } from "./requester.js";
-import { describeDuration } from "./wording.js";
+import { describeDuration } from "../../policy/wording.js";
 
 interface Options extends CommonOptions {
   requester?: string;

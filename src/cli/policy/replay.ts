@@ -5,7 +5,7 @@ import { clock, counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration, readStorage } from "../settings.js";
 import { withTools } from "../tools.js";
 import { replay, type Replayed } from "./past.js";
-import { type Demand, describeDemand } from "./wording.js";
+import { type Demand, describeDemand } from "../../policy/wording.js";
 
 const MOST_EXAMPLES = 3;
 

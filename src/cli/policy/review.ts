@@ -1,11 +1,13 @@
 import { nearest } from "../../config/problems.js";
 import type { Configuration } from "../../config/settings.js";
+import { addUp } from "../../policy/amounts.js";
 import { argumentsUsed, expressionsOf, expressionsOfFact } from "../../policy/condition.js";
 import { factGaps } from "../../policy/fact-gaps.js";
 import { factsFor, MOST_FACTS } from "../../policy/facts.js";
-import type { Fact, Policy, Rule } from "../../policy/policy.js";
+import { judge } from "../../policy/judge.js";
+import type { Fact, Policy, Requirement, Rule } from "../../policy/policy.js";
 import { matchesTool, reach } from "../../policy/reach.js";
-import type { JsonObject, ToolSpec } from "../../tools/tool.js";
+import { isObject, type JsonObject, type ToolSpec } from "../../tools/tool.js";
 
 export interface RuleProblem {
   /** Such as "rule 2" or "fact order". */
@@ -99,6 +101,34 @@ function checkFactsRead(policy: Policy, sources: string[], matched: ToolSpec[]):
   return factGaps(policy, sources, names, true).map((gap) => failure(`It ${gap}`));
 }
 
+function mayBeNegative({ input }: ToolSpec, name: string): boolean {
+  const schema = isObject(input.properties) ? input.properties[name] : undefined;
+  if (!isObject(schema)) return false;
+  const forms = Array.isArray(schema.anyOf) ? schema.anyOf.filter(isObject) : [schema];
+  return forms.some(({ type, minimum, exclusiveMinimum, enum: choices }) => {
+    const isNumber = [type].flat().some((each) => each === "number" || each === "integer");
+    return (
+      isNumber && !choices && ![minimum, exclusiveMinimum].some((least) => typeof least === "number" && least >= 0)
+    );
+  });
+}
+
+/** Limits are usually written for positive amounts, but to many tools a negative refund is a charge. */
+function checkNegatives(policy: Policy, rule: Rule, spec: ToolSpec): Remark[] {
+  const isFirstToRead = (name: string): boolean =>
+    policy.rules.find((each) => matchesTool(each, spec.name) && argumentsUsed(each).includes(name)) === rule;
+  const tierWith = (args: JsonObject): Requirement["tier"] => {
+    const nobody = { requester: { id: "", groups: [] }, channel: "", channelName: "", now: new Date(), same: 0 };
+    return judge(policy, { tool: spec.name, readOnly: false, args, ...nobody, ...addUp([args], [args]) }).tier;
+  };
+  return argumentsUsed(rule)
+    .filter((name) => !spec.readOnly && mayBeNegative(spec, name) && isFirstToRead(name))
+    .filter((name) => tierWith({ [name]: -1e12 }) === "low" && tierWith({ [name]: 1e12 }) !== "low")
+    .map((name) =>
+      warning(`${spec.name} runs unasked with a negative ${name} of any size. Add a rule for args.${name} < 0.`),
+    );
+}
+
 function reviewRule(policy: Policy, rule: Rule, specs: ToolSpec[]): Remark[] {
   const matched = specs.filter(({ name }) => matchesTool(rule, name));
   return [
@@ -106,6 +136,7 @@ function reviewRule(policy: Policy, rule: Rule, specs: ToolSpec[]): Remark[] {
     ...checkArguments(rule, matched),
     ...checkFactsRead(policy, expressionsOf(rule), matched),
     ...checkPreview(policy, rule, specs),
+    ...matched.flatMap((spec) => checkNegatives(policy, rule, spec)),
   ];
 }
 

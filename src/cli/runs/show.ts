@@ -4,7 +4,7 @@ import { type Person, readPeople } from "../../people/people.js";
 import { isPaused, readRunState, type RunState } from "../../runs/state.js";
 import { withDatabase } from "../database.js";
 import { UsageError } from "../failure.js";
-import { describeDemand } from "../policy/wording.js";
+import { describeDemand } from "../../policy/wording.js";
 import { clock, print, printJson, table } from "../print.js";
 import { type CommonOptions, readStorage } from "../settings.js";
 

@@ -1,5 +1,5 @@
-import { describeNeed } from "../../policy/need.js";
-import type { Need, Tier } from "../../policy/policy.js";
+import { describeNeed } from "./need.js";
+import type { Need, Tier } from "./policy.js";
 
 export interface Demand {
   tier: Tier;
