@@ -1,9 +1,10 @@
 import canonicalize from "canonicalize";
 import { sha256 } from "../base/text.js";
-import type { actions, ActionStatus, scopes } from "../db/schema.js";
+import type { actions, ActionStatus, scopes, WorkKey } from "../db/schema.js";
+import type { FactRecord } from "../policy/fact-record.js";
 import { groupSeats } from "../policy/need.js";
-import { type Need, REQUESTER, type Requirement, type Tier, type Totals } from "../policy/policy.js";
-import { fillsASeat, type Quorum, type Signer } from "../policy/seats.js";
+import { REQUESTER, type Need, type Requirement, type Tier, type Totals } from "../policy/policy.js";
+import type { Quorum } from "../policy/seats.js";
 import type { JsonObject } from "../tools/tool.js";
 
 export type Scope = typeof scopes.$inferSelect;
@@ -16,21 +17,52 @@ export interface Vote {
   at: number;
 }
 
-/** All but its result, which may be a megabyte. */
-export interface Action extends Omit<typeof actions.$inferSelect, "judged" | "requirement" | "totals" | "result"> {
-  judged: { tier: Tier; need: Need };
+/** The facts that an action was judged on. */
+export interface ActionFacts extends FactRecord {
+  /** The keys of its exclusive lookups. */
+  locks: string[];
+}
+
+/** The same call in another scope. */
+export interface EarlierCall {
+  requester: string;
+  status: ActionStatus;
+  endedBy: string | null;
+  reason: string | null;
+  /** Milliseconds since the epoch. */
+  at: number;
+}
+
+export interface Edit {
+  args: JsonObject;
+  /** Whether the editor had every argument in front of them. Only then can saving be their vote. */
+  isAllShown: boolean;
+}
+
+interface JsonColumns {
+  /** What the rules alone gave, and the `calls.same` that they saw. */
+  judged: { tier: Tier; need: Need; same?: number };
   requirement: Requirement;
   totals: Totals | null;
+  facts: ActionFacts | null;
+  earlier: EarlierCall[] | null;
+  slowEdit: (Edit & { editor: string }) | null;
+}
+
+/** All but its result, which may be a megabyte. */
+export interface Action extends Omit<typeof actions.$inferSelect, keyof JsonColumns | "result">, JsonColumns {
   votes: Vote[];
 }
 
 /** Not yet started, and may still be. */
 export const OPEN: ActionStatus[] = ["pending", "approved"];
+/** Something has yet to happen to it. */
+export const UNENDED: ActionStatus[] = ["pending", "approved", "running", "unknown"];
 /** Has taken effect, or yet may. */
 export const LIVE: ActionStatus[] = ["pending", "approved", "running", "succeeded", "unknown"];
 
 export function hasEnded({ status }: Pick<Action, "status">): boolean {
-  return status === "succeeded" || !LIVE.includes(status);
+  return !UNENDED.includes(status);
 }
 
 /** Whether people were, or are being, asked to sign it. */
@@ -86,13 +118,13 @@ export function inPerson(id: string): string {
   return `user:${id}`;
 }
 
-/** The groups from which one more vote would help, and the requester if theirs would. */
-export function audienceOf(quorum: Quorum, signers: Signer[]): string[] {
-  const { need, requester, escalatedTo } = quorum;
-  const groups = [...new Set([...groupSeats(need), ...(escalatedTo ? [escalatedTo] : [])])];
-  const isAwaited = need[REQUESTER] && !signers.some(({ id }) => id === requester);
-  return [
-    ...groups.filter((group) => fillsASeat(quorum, signers, { id: "", groups: [group] })),
-    ...(isAwaited ? [inPerson(requester)] : []),
-  ];
+/** Every group with a seat, and the requester if they have one. */
+export function audienceOf({ need, requester, escalatedTo }: Quorum): string[] {
+  const groups = new Set([...groupSeats(need), ...(escalatedTo ? [escalatedTo] : [])]);
+  return [...groups, ...(need[REQUESTER] ? [inPerson(requester)] : [])];
+}
+
+/** The work that moves an action's batch along. */
+export function batchWork({ scopeId, batch }: Pick<Action, "scopeId" | "batch">): WorkKey {
+  return { kind: "batch", subject: `${scopeId} ${batch}` };
 }

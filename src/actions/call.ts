@@ -1,20 +1,21 @@
+import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
-import { insist } from "../db/insist.js";
 import { point } from "../db/point.js";
 import type { JsonObject, Tool, ToolResult } from "../tools/tool.js";
 import { argsOf, type Scope } from "./action.js";
-import { type Claim, NO_RESULT } from "./claim.js";
+import type { StartedCall } from "./claim.js";
 import { withScope } from "./command.js";
-import { recordResult } from "./outcome.js";
+import { recordLateResult } from "./outcome.js";
 import type { Services } from "./services.js";
 import { readAction } from "./store.js";
 import { toolContext } from "./tool-context.js";
 
+export const NO_RESULT = "The call started, but no result came back in time.";
 const NOT_SENT = "The call was not sent: its deadline passed first.";
 
 export interface Sending {
   tool: Tool;
-  scope: Pick<Scope, "id" | "requester">;
+  scope: Pick<Scope, "id" | "requester"> & { email?: string | null };
   args: JsonObject;
   idempotencyKey: string;
   timeoutMs: number;
@@ -22,36 +23,35 @@ export interface Sending {
 }
 
 /** The one place where a tool runs. It resolves by the deadline, whether or not the tool heeds its signal. */
-export function send(
+export async function send(
   services: Services,
   { tool, scope, args, idempotencyKey, timeoutMs, onLate }: Sending,
 ): Promise<ToolResult> {
   const deadline = new AbortController();
   const since = performance.now();
   point("before:tool", tool.spec.name);
-  // A process that was frozen past the deadline must not call now: people may have settled the action meanwhile.
-  if (performance.now() - since >= timeoutMs) return Promise.resolve({ outcome: "failed", text: NOT_SENT });
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => {
-      resolve({ outcome: "in_doubt", text: NO_RESULT });
-      deadline.abort();
-    }, timeoutMs);
-    void tool
-      .run(args, { idempotencyKey, ...toolContext(services, scope, deadline.signal) })
-      .catch((error: unknown): ToolResult => ({ outcome: "in_doubt", text: causeOf(error) }))
-      .then((result) => {
-        clearTimeout(timer);
-        point("after:tool", tool.spec.name);
-        if (deadline.signal.aborted) onLate?.(result);
-        else resolve(result);
-      });
-  });
+  // A process that was frozen past the deadline must not call now: people may have decided its outcome meanwhile.
+  const leftMs = timeoutMs - (performance.now() - since);
+  if (leftMs <= 0) return { outcome: "failed", text: NOT_SENT, unsent: true };
+  const running = tool
+    .run(args, {
+      idempotencyKey,
+      ...toolContext(services, scope, deadline.signal),
+      requesterEmail: scope.email ?? undefined,
+    })
+    .catch((error: unknown): ToolResult => ({ outcome: "in_doubt", text: causeOf(error) }))
+    .finally(() => point("after:tool", tool.spec.name));
+  const result = await within(leftMs, running);
+  if (result) return result;
+  deadline.abort();
+  void running.then(onLate);
+  return { outcome: "in_doubt", text: NO_RESULT };
 }
 
 /** `claimedAt` is `performance.now()` from before the claim's transaction: the tool's time runs from there. */
 export async function callTool(
   services: Services,
-  { action, tool, release }: Claim,
+  { action, tool, release, email }: StartedCall,
   claimedAt = performance.now(),
 ): Promise<ToolResult> {
   const { id, scopeId, requester } = action;
@@ -59,21 +59,19 @@ export async function callTool(
   const recordLate = (result: ToolResult): Promise<void> =>
     withScope(services, "late-result", { action: id }, async (command) => {
       const current = await readAction(command.tx.db, id);
-      // A failure of one send says nothing about the others.
-      if (current && (current.sends === 1 || result.outcome === "succeeded"))
-        await recordResult(command, current, result, false);
+      if (current) await recordLateResult(command, current, result);
     });
   const result = await send(services, {
     tool,
-    scope: { id: scopeId, requester },
+    scope: { id: scopeId, requester, email },
     args: argsOf(action),
     idempotencyKey: id,
     timeoutMs: tool.spec.timeoutMs - (performance.now() - claimedAt),
     onLate: (late) => {
       if (late.outcome === "in_doubt") return;
-      insist(() => recordLate(late)).catch((error: unknown) =>
-        services.log.error({ ...about, cause: causeOf(error) }, "a late result was lost"),
-      );
+      services.database
+        .insist(() => recordLate(late))
+        .catch((error: unknown) => services.log.error({ ...about, cause: causeOf(error) }, "a late result was lost"));
     },
   });
   release();

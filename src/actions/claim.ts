@@ -1,49 +1,49 @@
+import { cut } from "../base/text.js";
 import { seatCount } from "../policy/need.js";
 import type { Tool } from "../tools/tool.js";
-import { type Action, approversOf, digestOf, hasEnded, OPEN } from "./action.js";
+import { approversOf, digestOf, type Action } from "./action.js";
 import type { Command } from "./command.js";
+import { keepLookups, lockLookups, locksOf } from "./fact-locks.js";
+import { dependsOnFacts, keptOf, recordOf, type Found } from "./facts.js";
 import { move } from "./move.js";
 import { giveUpCall } from "./outcome.js";
+import { retryAfterMs } from "./services.js";
 import { signerOf } from "./signers.js";
 import { changeAction } from "./store.js";
 
+// The last checks on an approved action, and the commit that spends its approval.
+
 /** Time for the worker that made a call to record its end before another gives it up. */
 export const GRACE_MS = 2000;
-export const SKIPPED = "Skipped: an earlier call of the same turn did not succeed.";
-export const NO_RESULT = "The call started, but no result came back in time.";
-
 const MOST_SENDS = 3;
 const BUSY_MS = 250;
-/** How long an approved call waits for a source that is down before it is withdrawn. */
-const WAIT_FOR_SOURCE_MS = 120_000;
 
-export interface Claim {
+/** A call that is on record as running, and must now be made. */
+export interface StartedCall {
   action: Action;
   tool: Tool;
+  /** The requester's, for tools that are told who asks. */
+  email: string | null;
   /** Gives its source's slot back. */
   release: () => void;
 }
 
-/** A call to start, a time to look again, or nothing to do. */
-export type Next = Claim | number | null;
-
-/**
- * The actions of a batch that may start, and those that never will. Consecutive calls to one tool are independent;
- * a call to another tool waits for all before it.
- */
-export function turnOrder(batch: Action[]): { ready: Action[]; skipped: Action[] } {
-  for (let start = 0, end = 0; start < batch.length; start = end) {
-    while (end < batch.length && batch[end]?.tool === batch[start]?.tool) end++;
-    const group = batch.slice(start, end);
-    if (group.every(({ status }) => status === "succeeded")) continue;
-    const isDoomed = group.some((action) => hasEnded(action) && action.status !== "succeeded");
-    return {
-      ready: group.filter(({ status }) => status === "approved"),
-      skipped: isDoomed ? batch.slice(end).filter(({ status }) => OPEN.includes(status)) : [],
-    };
-  }
-  return { ready: [], skipped: [] };
+/** Facts that were looked up under the locks that `token` names. */
+export interface Recheck {
+  token: string;
+  found: Found;
 }
+
+export type Claim =
+  | ({ kind: "started" } & StartedCall)
+  /** Its lookups are locked. They must be made, and the action claimed again with what they found. */
+  | { kind: "needs_recheck"; action: Action; tool: Tool; token: string }
+  /** Without `againMs`, whatever ends the wait wakes the batch. */
+  | { kind: "waiting"; againMs?: number }
+  | { kind: "ended" };
+
+/** Takes one of a source's slots, if one is free. */
+export type Reserve = (tool: Tool) => StartedCall["release"] | null;
 
 /** Why an approved action must not start after all. */
 function whyNot(command: Command, action: Action): string | null {
@@ -53,61 +53,119 @@ function whyNot(command: Command, action: Action): string | null {
   return isAsSigned ? null : "The stored call is not the one that was signed.";
 }
 
+function withdraw(command: Command, action: Action, reason: string): Claim {
+  move(command, action, "withdrawn", { reason });
+  return { kind: "ended" };
+}
+
+/** An outage only delays: the action keeps its votes and is tried again, until our patience runs out. */
+export function delayAction(
+  command: Command,
+  action: Action,
+  cause: "unsent" | "lookup_failed",
+  problem: string,
+): Claim {
+  const { now, patience, scope } = command;
+  const delayedSince = action.delayedSince ?? now;
+  const waitedMs = now.getTime() - delayedSince.getTime();
+  const againMs = retryAfterMs(patience, waitedMs);
+  const [changes, reason] = [{ sends: 0, delayedSince, retryAt: new Date(now.getTime() + againMs) }, cut(problem, 600)];
+  if (action.status === "running") move(command, action, "approved", { cause, reason, changes });
+  else {
+    if (action.cause !== cause)
+      command.record({ kind: "action.delayed", actionId: action.id, data: { tool: action.tool, reason } });
+    changeAction(command, action, { cause, reason, ...changes });
+  }
+  const isHopeless =
+    scope.closedAt !== null || waitedMs >= (cause === "unsent" ? patience.sourceMs : patience.lookupMs);
+  return isHopeless ? withdraw(command, action, `It never started. ${reason}`) : { kind: "waiting", againMs };
+}
+
 function deadlineFor({ now }: Command, { spec }: Tool): Date {
   return new Date(now.getTime() + spec.timeoutMs);
 }
 
-// The claim commits before the tool is called. If the worker dies after it, nobody can tell whether the call
-// landed, and a person has to check. Sending it again would spare them that, but could spend one approval twice.
-export async function claim(
+/** When a call that starts now has certainly been recorded or given up. */
+function lockedUntil(command: Command, tool: Tool): Date {
+  return new Date(deadlineFor(command, tool).getTime() + GRACE_MS);
+}
+
+/** Null if the recheck lets the call start. The caller has judged the action on what it found. */
+async function afterRecheck(
   command: Command,
   action: Action,
-  reserve: (tool: Tool) => Claim["release"] | null,
-): Promise<Next> {
-  if (command.paused || command.scope.holds.length > 0) return null;
-  const tool = command.tools.find(action.tool);
-  const hasWaited = command.now.getTime() - action.changedAt.getTime() > WAIT_FOR_SOURCE_MS;
-  if (!tool && !hasWaited && command.tools.problems().length > 0) return 2000;
-  const reason = tool ? whyNot(command, action) : `${action.tool} is no longer available.`;
-  if (reason || !tool) {
-    await move(command, action, "withdrawn", { reason });
-    return null;
+  tool: Tool,
+  { found, token }: Recheck,
+): Promise<Claim | null> {
+  if (!found.ok) return delayAction(command, action, "lookup_failed", found.problem);
+  const wasLocked = action.readOnly || found.locks.every((key) => locksOf(action).includes(key));
+  if (wasLocked)
+    return (await keepLookups(command, action, lockedUntil(command, tool), token))
+      ? null
+      : { kind: "waiting", againMs: 0 };
+  // One lookup led to another that we had not locked, so they are all made again.
+  changeAction(command, action, { facts: keptOf(found) });
+  return { kind: "waiting", againMs: 0 };
+}
+
+// The claim commits before the tool is called. If the worker dies after it, nobody can tell whether the call
+// landed, and a person has to check. Sending it again would spare them that, but could spend one approval twice.
+export async function claim(command: Command, action: Action, reserve: Reserve, recheck?: Recheck): Promise<Claim> {
+  const { paused, scope, tools, now } = command;
+  if (paused || scope.holds.length > 0) return { kind: "waiting" };
+  if (action.retryAt && action.retryAt > now)
+    return { kind: "waiting", againMs: action.retryAt.getTime() - now.getTime() };
+  const tool = tools.find(action.tool);
+  if (!tool && tools.problems().length > 0)
+    return delayAction(command, action, "unsent", `${action.tool} cannot be reached.`);
+  if (!tool) return withdraw(command, action, `${action.tool} is no longer available.`);
+  const reason = whyNot(command, action);
+  if (reason) return withdraw(command, action, reason);
+
+  if (!recheck && dependsOnFacts(command.policy, action)) {
+    const token = await lockLookups(command, action);
+    return token ? { kind: "needs_recheck", action, tool, token } : { kind: "waiting", againMs: BUSY_MS };
   }
+  const obstacle = recheck && (await afterRecheck(command, action, tool, recheck));
+  if (obstacle) return obstacle;
   const release = reserve(tool);
-  if (!release) return BUSY_MS;
-  await move(command, action, "running", {
-    changes: { sends: 1, callDeadline: deadlineFor(command, tool) },
-    isAwake: true,
+  if (!release) return { kind: "waiting", againMs: BUSY_MS };
+  const facts = recheck?.found.ok ? keptOf(recheck.found) : null;
+  move(command, action, "running", {
+    changes: { sends: 1, callDeadline: deadlineFor(command, tool), ...(facts && { facts }) },
+    data: { facts: recordOf(facts) },
   });
-  return { action, tool, release };
+  return { kind: "started", action, tool, release, email: command.requester.email };
 }
 
 /** For a call that left and brought no result: sends it again if that is safe, or else gives it up. */
-export async function resolveDoubt(
-  command: Command,
-  action: Action,
-  reason: string,
-  reserve: (tool: Tool) => Claim["release"] | null,
-): Promise<Next> {
+export async function resolveDoubt(command: Command, action: Action, reason: string, reserve: Reserve): Promise<Claim> {
   const tool = command.tools.find(action.tool);
   const isSafe = tool?.spec.idempotent && tool.spec.definition === action.definition && !action.readOnly;
-  if (!tool || !isSafe || action.sends >= MOST_SENDS || command.scope.closedAt || command.paused) {
-    await giveUpCall(command, action, reason, true);
-    return null;
+  const mayResend = tool && isSafe && action.sends < MOST_SENDS && !command.scope.closedAt && !command.paused;
+  // Its facts cannot be checked again, as the first send may have changed them. They stand while no other write came between.
+  if (!mayResend || !(await keepLookups(command, action, lockedUntil(command, tool)))) {
+    giveUpCall(command, action, reason);
+    return { kind: "ended" };
   }
-  if (command.scope.holds.length > 0) return GRACE_MS;
+  if (command.scope.holds.length > 0) return { kind: "waiting", againMs: GRACE_MS };
   const release = reserve(tool);
-  if (!release) return BUSY_MS;
-  await changeAction(command, action, { sends: action.sends + 1, callDeadline: deadlineFor(command, tool) });
+  if (!release) return { kind: "waiting", againMs: BUSY_MS };
+  changeAction(command, action, { sends: action.sends + 1, callDeadline: deadlineFor(command, tool), retryAt: null });
   command.record({
     kind: "action.resent",
     actionId: action.id,
     data: { tool: action.tool, send: action.sends, reason },
   });
-  return { action, tool, release };
+  return { kind: "started", action, tool, release, email: command.requester.email };
 }
 
-/** Milliseconds until a running call that we do not hold counts as lost. */
-export function untilOverdue(action: Action, now: Date): number {
-  return (action.callDeadline?.getTime() ?? 0) + GRACE_MS - now.getTime();
+/** Milliseconds until a running call that this worker did not make counts as lost. */
+export function untilOverdue(command: Command, action: Action): number {
+  const now = command.now.getTime();
+  const wait = (action.retryAt?.getTime() ?? (action.callDeadline?.getTime() ?? 0) + GRACE_MS) - now;
+  if (wait > -GRACE_MS || action.retryAt) return wait;
+  // Nobody looked when it fell due, so Postgres may have been away, and its worker may still have the result in hand.
+  changeAction({ ...command, changed: () => {} }, action, { retryAt: new Date(now + GRACE_MS) });
+  return GRACE_MS;
 }

@@ -20,6 +20,7 @@ export interface Command {
   policy: Policy;
   paused: boolean;
   tools: Toolbox;
+  patience: Services["patience"];
   record: (event: Omit<NewEvent, "scopeId">) => void;
   /** Has the scope's cards drawn again. */
   changed: () => void;
@@ -67,9 +68,10 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
     policy: await policyById(tx.db, current.policyId),
     paused: current.paused,
     tools: services.tools,
+    patience: services.patience,
     record: (event) => tx.record({ scopeId: scope.id, ...event }),
     changed: () => {
-      if (scope.shown) tx.schedule({ kind: "show", subject: scope.id });
+      if (!services.headless) tx.schedule({ kind: "show", subject: scope.id });
     },
   };
 }
@@ -84,7 +86,7 @@ export function withScope<T>(
   return services.database.transact(name, async (tx) => body(await lockScope(services, tx, target)));
 }
 
-/** A command whose reads need only the target. They travel with the request for the lock, and run once it is held. */
+/** A command whose reads need only the target. They travel with the request for the lock, and run once it is granted. */
 export function withScopeReading<Read, T>(
   services: Services,
   name: string,
@@ -95,4 +97,18 @@ export function withScopeReading<Read, T>(
   return services.database.transact(name, async (tx) =>
     body(...(await Promise.all([lockScope(services, tx, target), read(tx.db)]))),
   );
+}
+
+export type Refused<R extends string> = { ok: false; refusal: R };
+
+/** A refused click changes nothing, but it is on record. */
+export function refuse<R extends string>(
+  command: Command,
+  actor: string,
+  tried: string,
+  refusal: R,
+  actionId?: string,
+): Refused<R> {
+  command.record({ kind: "click.refused", actionId, actor, data: { tried, refusal } });
+  return { ok: false, refusal };
 }

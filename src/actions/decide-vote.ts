@@ -10,7 +10,8 @@ export type Refusal =
   | "no_seat"
   | "seat_taken"
   | "already_voted"
-  | "requester_inactive";
+  | "requester_inactive"
+  | "being_edited";
 
 export type VoteDecision =
   { ok: true; status: "pending" | "approved" | "rejected" | "withdrawn" } | { ok: false; refusal: Refusal };
@@ -45,6 +46,7 @@ export function decideVote(action: Action, choice: Vote["choice"], voting: Votin
   if (closed) return { ok: false, refusal: closed };
   if (!hasSeat) return { ok: false, refusal: isRequester ? "own_request" : "no_seat" };
   if (choice === "reject") return { ok: true, status: "rejected" };
+  if (action.slowEdit) return { ok: false, refusal: "being_edited" };
   if (!voting.isRequesterActive) return { ok: false, refusal: "requester_inactive" };
 
   // A change of groups can leave a quorum met by the votes already cast; a signer's second click then completes it.

@@ -3,17 +3,17 @@ import { cut } from "../base/text.js";
 import type { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import type { JsonObject, Tool, ToolResult } from "../tools/tool.js";
-import { type Action, freeze, type Scope } from "./action.js";
+import { freeze, type Action, type Scope } from "./action.js";
 import { send } from "./call.js";
-import { type Command, withScope } from "./command.js";
+import { withScope, type Command } from "./command.js";
+import { LOOKUP_MS } from "./facts.js";
 import { judgeCall } from "./requirement.js";
 import type { Services } from "./services.js";
-import { actionsOf, changeAction, readAction } from "./store.js";
+import { actionsIn, changeAction, readAction } from "./store.js";
 import { toolContext } from "./tool-context.js";
-import { countTotals } from "./totals.js";
+import { readTotals, totalsWith } from "./totals.js";
 
-const LONGEST_MS = 20_000;
-const BUSY = "Its source is busy.";
+const BUSY_MS = 500;
 
 interface Lookup {
   scope: Pick<Scope, "id" | "requester">;
@@ -32,8 +32,9 @@ async function whyNot(
 ): Promise<string | null> {
   if (command.scope.closedAt) return "The run has ended.";
   if (command.paused) return "All tool calls are paused.";
-  const totals = await countTotals(command, [], { tool: spec.name, args: freeze(args) });
-  if (!spec.readOnly || judgeCall(command, spec, args, totals).tier !== "low") {
+  const soFar = (await readTotals(command, [spec.name])).get(spec.name);
+  const totals = soFar ? totalsWith(soFar, { args: freeze(args) }) : null;
+  if (!spec.readOnly || judgeCall(command, spec, args, { totals }).tier !== "low") {
     return `${spec.name} is not a low read that the requester may use.`;
   }
   // Looking at a screen sends nothing anywhere, so the checkboxes leave it alone.
@@ -42,19 +43,19 @@ async function whyNot(
 }
 
 /** A read that we make ourselves, for a card or a prompt. It must be one that would run unasked anyway. */
-export async function lookUp(
+export async function readUnasked(
   services: Services,
   { scope, tool: name, args, purpose, action }: Lookup,
-): Promise<ToolResult> {
+): Promise<ToolResult | { outcome: "busy"; text: string; images?: never }> {
   const failed = (text: string): ToolResult => ({ outcome: "failed", text });
   const tool = services.tools.find(name);
   if (!tool) return failed(`${name} is not available.`);
-  const timeoutMs = Math.min(tool.spec.timeoutMs, LONGEST_MS);
+  const timeoutMs = Math.min(tool.spec.timeoutMs, LOOKUP_MS);
   const prepared = await tool.prepare(args, toolContext(services, scope, AbortSignal.timeout(timeoutMs)));
   if (!prepared.ok) return failed(prepared.problems.map(({ message }) => message).join(" "));
   if (prepared.caution) return failed(prepared.caution);
   const release = services.tools.reserve(tool.spec.source);
-  if (!release) return failed(BUSY);
+  if (!release) return { outcome: "busy", text: "Its source is busy." };
   try {
     const refusal = await withScope(services, "lookup", { scope: scope.id }, async (command) => {
       const reason = await whyNot(command, tool, prepared.args, purpose);
@@ -79,19 +80,21 @@ export function awaitsPreview({ status, requirement, preview }: Action): boolean
 
 /** Makes the lookups that a scope's waiting actions show on their cards. */
 export async function fillPreviews(services: Services, scopeId: string, lease: Lease): Promise<Again> {
-  for (const { id, requester, requirement } of (await actionsOf(services.database.db, scopeId)).filter(awaitsPreview)) {
+  for (const { id, requester, requirement } of (await actionsIn(services.database.db, scopeId, ["pending"])).filter(
+    awaitsPreview,
+  )) {
     lease.signal.throwIfAborted();
     const wanted = requirement.preview;
     if (!wanted) continue;
     const { outcome, text } =
       "problem" in wanted
         ? { outcome: "failed", text: wanted.problem }
-        : await lookUp(services, { ...wanted, scope: { id: scopeId, requester }, purpose: "preview", action: id });
-    if (outcome === "failed" && text === BUSY) return 500;
+        : await readUnasked(services, { ...wanted, scope: { id: scopeId, requester }, purpose: "preview", action: id });
+    if (outcome === "busy") return BUSY_MS;
     await withScope(services, "preview", { action: id }, async (command) => {
       const action = await readAction(command.tx.db, id);
       const preview = { ok: outcome === "succeeded", text: cut(text, 800) };
-      if (action?.status === "pending") await changeAction(command, action, { preview });
+      if (action?.status === "pending") changeAction(command, action, { preview });
     });
   }
 }

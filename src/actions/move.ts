@@ -1,16 +1,17 @@
 import { cut } from "../base/text.js";
 import type { ActionCause, ActionStatus } from "../db/schema.js";
-import type { Action } from "./action.js";
+import { batchWork, type Action } from "./action.js";
 import type { Command } from "./command.js";
 import { changeAction } from "./store.js";
 
 type Next = Exclude<ActionStatus, "pending" | "forbidden">;
 
-// The only way out of `succeeded` or `failed` is a late result that overrides a person's word.
+// The only way out of `succeeded` or `failed` is a late result that overrides a person's word. The only way back to
+// `approved` is a call that provably never left.
 const MAY_FOLLOW: Partial<Record<ActionStatus, Next[]>> = {
   pending: ["approved", "rejected", "expired", "withdrawn", "superseded"],
   approved: ["running", "withdrawn", "superseded"],
-  running: ["succeeded", "failed", "unknown"],
+  running: ["succeeded", "failed", "unknown", "approved"],
   unknown: ["succeeded", "failed"],
   succeeded: ["succeeded", "failed"],
   failed: ["succeeded", "failed"],
@@ -21,28 +22,31 @@ export interface Move {
   by?: string;
   cause?: ActionCause;
   reason?: string | null;
-  changes?: Pick<Parameters<typeof changeAction>[2], "result" | "audience" | "sends" | "callDeadline">;
+  changes?: Pick<
+    Parameters<typeof changeAction>[2],
+    "result" | "audience" | "sends" | "callDeadline" | "delayedSince" | "retryAt" | "facts"
+  >;
   /** More for the event. */
   data?: object;
-  /** Set by the work that waits on the action, which need not wake itself. */
-  isAwake?: boolean;
 }
 
-/** Every change of an action's status: checked, recorded, and told to the work that waits on it. */
-export async function move(command: Command, action: Action, status: Next, details: Move = {}): Promise<void> {
+/** Every change of an action's status: checked, recorded, and told to the work that moves its batch. */
+export function move(command: Command, action: Action, status: Next, details: Move = {}): void {
   if (!MAY_FOLLOW[action.status]?.includes(status))
     throw new Error(`An action cannot go from ${action.status} to ${status}.`);
   const reason = details.reason ? cut(details.reason, 3200) : null;
+  const kind = action.status === "running" && status === "approved" ? "delayed" : status;
   const decidedAt = action.decidedAt ?? command.now;
-  await changeAction(command, action, {
+  changeAction(command, action, {
     status,
     cause: details.cause ?? null,
     reason,
     decidedAt,
+    retryAt: null,
     endedBy: details.by ?? null,
     ...details.changes,
   });
   const data = { tool: action.tool, ...(reason && { reason }), ...details.data };
-  command.record({ kind: `action.${status}`, actionId: action.id, actor: details.by, data });
-  if (!details.isAwake) command.tx.schedule(action.wakes);
+  command.record({ kind: `action.${kind}`, actionId: action.id, actor: details.by, data });
+  command.tx.schedule(batchWork(action));
 }

@@ -2,59 +2,70 @@ import { tell } from "../people/notes.js";
 import { readPerson } from "../people/people.js";
 import { ADMINS } from "../policy/policy.js";
 import type { ToolResult } from "../tools/tool.js";
-import { type Action, approversOf, inPerson, LIVE, OPEN } from "./action.js";
+import { approversOf, inPerson, LIVE, needsPeople, OPEN, type Action } from "./action.js";
 import { attach } from "./attachments.js";
-import { type Command, withScope } from "./command.js";
+import { delayAction } from "./claim.js";
+import { refuse, withScope, type Command, type Refused } from "./command.js";
 import { move } from "./move.js";
 import type { Services } from "./services.js";
 import { asRecorded, isAdmin, signerOf } from "./signers.js";
 import { actionsOf, readAction } from "./store.js";
-import { refuse, type Refused } from "./vote.js";
 
 /** Someone said that a call did not happen, and it did. What was proposed on their word would do it twice. */
 async function stopRetries(command: Command, { id, digest, number, tool, requester }: Action): Promise<void> {
   const inScope = await actionsOf(command.tx.db, command.scope.id);
   const retries = inScope.filter((other) => other.digest === digest && other.number > number);
   for (const retry of retries.filter(({ status }) => OPEN.includes(status)))
-    await move(command, retry, "withdrawn", { reason: "The earlier call turned out to have gone through." });
+    move(command, retry, "withdrawn", { reason: "The earlier call turned out to have gone through." });
   if (!retries.some(({ status }) => LIVE.includes(status))) return;
   const text = `A call to \`${tool}\` that was thought not to have happened went through after all, and it had been sent again by then. Please check whether it took effect twice.`;
   await tell(command.tx, { id: `twice ${id}`, person: requester, text });
 }
 
-/** Stores what a tool said. A result that comes late overrides both "unknown" and a person's word. */
-export async function recordResult(
+async function store(
   command: Command,
   action: Action,
-  result: ToolResult,
-  isAwake: boolean,
+  { outcome, text, images, files }: ToolResult,
+  data = {},
 ): Promise<void> {
-  if (result.outcome === "in_doubt") return;
-  const isLate = action.status !== "running";
-  if (isLate && action.status !== "unknown" && action.endedBy === null) return;
-  const wasDenied = action.status === "failed";
-  await move(command, action, result.outcome, {
-    reason: result.outcome === "failed" ? result.text : null,
-    changes: { result: result.text },
-    data: isLate ? { late: true, overrides: action.status } : {},
-    // Whoever gave the call up has finished the work that waited on it, so nothing else would bring that back.
-    isAwake: isAwake && !isLate,
-  });
-  await attach(command, action.id, "image", result.images ?? []);
-  await attach(command, action.id, "file", result.files ?? []);
-  if (wasDenied && result.outcome === "succeeded" && !action.readOnly) await stopRetries(command, action);
+  if (outcome === "in_doubt") return;
+  move(command, action, outcome, { reason: outcome === "failed" ? text : null, changes: { result: text }, data });
+  await attach(command, action.id, "image", images ?? []);
+  await attach(command, action.id, "file", files ?? []);
+}
+
+/** Stores what a tool said. A call whose outcome is in doubt stays as it is, to be sent again or given up. */
+export async function recordResult(command: Command, action: Action, result: ToolResult): Promise<void> {
+  if (action.status !== "running") return recordLateResult(command, action, result);
+  // An earlier send may still have taken effect.
+  if (result.outcome === "failed" && action.sends > 1)
+    return giveUpCall(command, action, `It was sent again after bringing no result, and then failed: ${result.text}`);
+  // A read that nobody signed has no approval to keep, and its caller is better off hearing at once.
+  if (result.unsent && (needsPeople(action) || !action.readOnly))
+    return void delayAction(command, action, "unsent", result.text);
+  await store(command, action, result);
+}
+
+/** A result that comes after its deadline overrides both "unknown" and a person's word. */
+export async function recordLateResult(command: Command, action: Action, result: ToolResult): Promise<void> {
+  const { status, sends, endedBy, readOnly } = action;
+  // A failure of one send says nothing about the others.
+  if (sends !== 1 && result.outcome !== "succeeded") return;
+  if (status !== "running" && status !== "unknown" && (endedBy === null || sends === 0)) return;
+  await store(command, action, result, status === "running" ? {} : { late: true, overrides: status });
+  if (status === "failed" && result.outcome === "succeeded" && !readOnly) await stopRetries(command, action);
 }
 
 /** For a started call that will bring no result. A read has changed nothing; of a write, only a person can tell. */
-export async function giveUpCall(command: Command, action: Action, reason: string, isAwake: boolean): Promise<void> {
-  if (action.readOnly) return move(command, action, "failed", { reason, changes: { result: reason }, isAwake });
+export function giveUpCall(command: Command, action: Action, reason: string): void {
+  if (action.readOnly) return move(command, action, "failed", { reason, changes: { result: reason } });
   const audience = [ADMINS, ...[action.requester, ...approversOf(action)].map(inPerson)];
-  await move(command, action, "unknown", { reason, changes: { audience }, isAwake });
+  move(command, action, "unknown", { reason, changes: { audience } });
 }
 
 export type SettleRefusal = "not_allowed" | "may_not_settle" | "settled";
 
-/** A person says whether a call of unknown outcome took effect. This works after a cancel too. */
+/** To settle is for a person to say whether a call of unknown outcome took effect. This works after a cancel too. */
 export function settleUnknown(
   services: Services,
   id: string,
@@ -71,7 +82,7 @@ export function settleUnknown(
 
     const result = `No result came back. ${person.name} says that it ${wentThrough ? "went through" : "did not happen"}.`;
     const details = { by, reason: result, changes: { result }, data: { person: asRecorded(command.policy, person) } };
-    await move(command, action, wentThrough ? "succeeded" : "failed", details);
+    move(command, action, wentThrough ? "succeeded" : "failed", details);
     return { ok: true };
   });
 }

@@ -1,95 +1,153 @@
-import { and, eq, gt, inArray } from "drizzle-orm";
-import { actions, attachments } from "../db/schema.js";
-import { totalsUsed } from "../policy/judge.js";
-import { sameNeed } from "../policy/need.js";
-import { REQUESTER, type Totals } from "../policy/policy.js";
-import type { Lease } from "../queue/lease.js";
-import { type Action, argsOf, OPEN } from "./action.js";
-import { type Command, withScope } from "./command.js";
+// An action is judged again when someone votes, when the policy changes, and just before it starts. That can only ask
+// for more: whatever changes, an action that waits is never made easier to approve.
+import { isDeepStrictEqual } from "node:util";
+import { and, eq, inArray } from "drizzle-orm";
+import { only } from "../db/database.js";
+import { actions, attachments, scopes } from "../db/schema.js";
+import type { GatheredFacts } from "../policy/facts.js";
+import { REQUESTER } from "../policy/policy.js";
+import { Lease } from "../queue/lease.js";
+import type { ToolSpec } from "../tools/tool.js";
+import { argsOf, needsPeople, OPEN, type Action } from "./action.js";
+import { withScope, type Command } from "./command.js";
+import { draft, enter, type Proposal } from "./draft.js";
+import { dependsOnFacts, factFinder, showsTheSame } from "./facts.js";
 import { move } from "./move.js";
 import { currentPolicy } from "./policies.js";
-import { draft, enter } from "./propose.js";
-import { judgeCall } from "./requirement.js";
+import { Precedents, type Past } from "./precedents.js";
+import { asksLess, asksMore, judgeCall } from "./requirement.js";
 import type { Services } from "./services.js";
 import { tellAdmins } from "./signers.js";
-import { actionsOf } from "./store.js";
-import { countTotals } from "./totals.js";
+import { actionsIn, changeAction, scopesWith } from "./store.js";
+import { readTotals, totalsWith } from "./totals.js";
 
-function changeUnder(command: Command, action: Action, totals: Totals | null): string | null {
-  const spec = command.tools.find(action.tool)?.spec;
-  if (!spec) return null;
+/** Facts that were looked up just now, by action. */
+export type FreshFacts = Map<string, GatheredFacts>;
+
+const KEPT = "It was asked for under stricter terms, and keeps them.";
+
+/** What has changed since the action was judged, as a sentence for its successor's card. */
+function changeTo(command: Command, action: Action, spec: ToolSpec, facts: GatheredFacts | undefined): string | null {
   if (spec.definition !== action.definition) return "The tool's definition changed while this waited.";
-  const { tier, need } = judgeCall(command, spec, argsOf(action), totals);
-  return tier === action.judged.tier && sameNeed(need, action.judged.need)
-    ? null
+  if (facts && needsPeople(action) && !showsTheSame(facts, action.facts))
+    return "The facts changed after this was shown.";
+  const evidence = { totals: action.totals, same: action.judged.same, facts: facts?.values };
+  if (!asksMore(judgeCall(command, spec, argsOf(action), evidence), action.judged)) return null;
+  const isTheWorld = facts && !isDeepStrictEqual(facts.read, action.facts?.read ?? {});
+  return isTheWorld
+    ? "What the rules read about this call has changed."
     : "The policy for this call changed while it waited.";
 }
 
-/** What has changed since the action was judged, if anything has. */
-async function changeSince(command: Command, inScope: Action[], action: Action): Promise<string | null> {
-  const earlier = inScope.filter(({ number }) => number < action.number);
-  return changeUnder(command, action, action.totals ?? (await countTotals(command, earlier, action)));
+/** Totals are frozen with an action. One that was judged before any rule read them gets them now. */
+async function countMissingTotals(command: Command, open: Action[]): Promise<void> {
+  const uncounted = open.filter(({ totals }) => totals === null);
+  const tools = [...new Set(uncounted.map(({ tool }) => tool))];
+  const soFar = await readTotals(
+    command,
+    tools,
+    uncounted.map(({ id }) => id),
+  );
+  for (const action of uncounted) {
+    const before = soFar.get(action.tool);
+    if (!before) continue;
+    const totals = totalsWith(before, action);
+    soFar.set(action.tool, totals);
+    changeAction(command, action, { totals });
+  }
 }
 
-/** False when the action alone shows that `supersedeStale` would leave it be. */
-export function mayBeStale(command: Command, action: Action): boolean {
-  const { run, day } = totalsUsed(command.policy, action.tool);
-  return (!action.totals && (run || day)) || changeUnder(command, action, action.totals) !== null;
+function successorOf(command: Command, old: Action, proposal: Proposal, past: Past, change: string): Action {
+  const { batch, stage, number, wakes, editedBy, totals, repeat, judged, requirement } = old;
+  // A seat that the rules did not give, such as the one after an edit, is kept.
+  const keepsRequester = requirement.need[REQUESTER] && (editedBy !== null || !judged.need[REQUESTER]);
+  const origin = {
+    batch,
+    stage,
+    number,
+    wakes,
+    editedBy,
+    replaces: old,
+    [keepsRequester ? "forRequester" : "forSomeone"]: [change],
+  };
+  // What was asked after it does not count against it.
+  const asBefore = { ...past, totals, same: judged.same ?? 0, isRepeat: repeat };
+  const next = draft(command, proposal, asBefore, origin);
+  if (!asksLess(next.requirement, requirement)) return next;
+  return draft(command, proposal, asBefore, { ...origin, floors: [{ requirement, note: KEPT }] });
 }
 
 /**
- * Judges the open actions again, and replaces those whose tier, seats or tool changed. The new ones have no votes
- * and always need a person. They are added to `inScope`.
+ * Replaces those of these actions that have gone stale. Their successors have no votes, and always need a person.
+ * An action that depends on facts is judged only if `fresh` has them, as it always does before a claim.
  */
-export async function supersedeStale(command: Command, inScope: Action[]): Promise<void> {
-  const drafts: Action[] = [];
-  for (const action of inScope.filter(({ status }) => OPEN.includes(status))) {
-    const change = await changeSince(command, inScope, action);
-    const spec = command.tools.find(action.tool)?.spec;
-    if (!change || !spec) continue;
-    await move(command, action, "superseded", { reason: change });
-    const { batch, number, wakes, editedBy, totals, why, caution } = action;
-    // A seat that the rules did not give, such as the one after an edit, is kept.
-    const keepsRequester = action.requirement.need[REQUESTER] && (editedBy !== null || !action.judged.need[REQUESTER]);
-    const origin = { batch, number, wakes, editedBy, totals, replaces: action.id };
-    const reasons = keepsRequester ? { forRequester: [change] } : { forSomeone: [change] };
-    const others = inScope.filter((other) => other.number < number || !OPEN.includes(other.status));
-    const next = await draft(command, others, { spec, args: argsOf(action), why, caution }, { ...origin, ...reasons });
-    await command.tx.db
-      .update(attachments)
-      .set({ owner: next.id })
-      .where(and(eq(attachments.scopeId, command.scope.id), eq(attachments.owner, action.id)));
-    inScope.push(next);
-    drafts.push(next);
-  }
-  await enter(command, drafts);
+export async function supersedeStale(
+  command: Command,
+  candidates: Action[],
+  fresh: FreshFacts = new Map(),
+): Promise<void> {
+  const open = candidates.filter(
+    (action) => OPEN.includes(action.status) && (fresh.has(action.id) || !dependsOnFacts(command.policy, action)),
+  );
+  await countMissingTotals(command, open);
+  const stale = open.flatMap((old) => {
+    const [spec, facts] = [command.tools.find(old.tool)?.spec, fresh.get(old.id)];
+    const change = spec && changeTo(command, old, spec, facts);
+    return change
+      ? [{ old, change, proposal: { spec, args: argsOf(old), why: old.why, caution: old.caution, facts } }]
+      : [];
+  });
+  if (stale.length === 0) return;
+
+  const olds = stale.map(({ old }) => old);
+  const precedents = await Precedents.read(
+    command,
+    olds,
+    olds.map(({ id }) => id),
+  );
+  const successors = stale.map(({ old, change, proposal }) => {
+    const next = successorOf(command, old, proposal, precedents.of(old), change);
+    move(command, old, "superseded", { reason: change, data: { by: next.id } });
+    const isItsOwn = and(eq(attachments.scopeId, old.scopeId), eq(attachments.owner, old.id));
+    command.tx.write(command.tx.db.update(attachments).set({ owner: next.id }).where(isItsOwn));
+    return next;
+  });
+  enter(command, successors);
 }
 
-/** Visits each scope that has actions in these states, a page at a time. */
-export async function* scopesWith(services: Services, statuses: Action["status"][]): AsyncGenerator<string> {
-  for (let after: string | undefined; ;) {
-    const page = await services.database.db
-      .selectDistinct({ id: actions.scopeId })
-      .from(actions)
-      .where(and(inArray(actions.status, statuses), after ? gt(actions.scopeId, after) : undefined))
-      .orderBy(actions.scopeId)
-      .limit(1000);
-    yield* page.map(({ id }) => id);
-    after = page.at(-1)?.id;
-    if (!after) return;
-  }
+/** The facts of a scope's open actions under the current policy. Those that cannot be had are left to the recheck. */
+async function lookUpAgain(services: Services, scopeId: string, signal: AbortSignal): Promise<FreshFacts> {
+  const { db } = services.database;
+  const policy = await currentPolicy(db);
+  const open = (await actionsIn(db, scopeId, OPEN)).filter((action) => dependsOnFacts(policy, action));
+  const fresh: FreshFacts = new Map();
+  if (open.length === 0) return fresh;
+  const lookUpFacts = await factFinder(
+    services,
+    only(await db.select().from(scopes).where(eq(scopes.id, scopeId))),
+    signal,
+  );
+  await Promise.all(
+    open.map(async (action) => {
+      const spec = services.tools.find(action.tool)?.spec;
+      const found = spec && (await lookUpFacts(spec, argsOf(action)));
+      if (found?.ok) fresh.set(action.id, found);
+    }),
+  );
+  return fresh;
 }
 
 /** After a change of policy: tells the admins, and judges all that waits. */
 export async function rejudgeAll(services: Services, change: string, lease: Lease): Promise<void> {
   await services.database.transact("tell-admins", async (tx) => {
-    const text = `The policy changed (${change}). Waiting actions whose tier or seats differ now are being asked again.`;
+    const text = `The policy changed (${change}). Waiting actions for which it asks more are being asked again.`;
     await tellAdmins(tx, await currentPolicy(tx.db), `policy ${change} ${new Date().toISOString().slice(0, 13)}`, text);
   });
-  for await (const scope of scopesWith(services, OPEN)) {
+  for await (const scope of scopesWith(services.database.db, inArray(actions.status, OPEN))) {
     lease.signal.throwIfAborted();
+    const fresh = await lookUpAgain(services, scope, lease.signal);
     await withScope(services, "rejudge", { scope }, async (command) => {
-      await supersedeStale(command, await actionsOf(command.tx.db, scope));
+      await supersedeStale(command, await actionsIn(command.tx.db, scope, OPEN), fresh);
       // Who may sign can change while the seats do not.
       command.changed();
     });

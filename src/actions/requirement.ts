@@ -1,10 +1,12 @@
+import type { Call } from "../policy/policy.js";
 import type { Profile } from "../people/people.js";
+import { rank } from "../policy/combine.js";
 import { groupsOf } from "../policy/groups.js";
 import { judge } from "../policy/judge.js";
-import { groupSeats, mergeNeeds } from "../policy/need.js";
-import { type Policy, REQUESTER, type Requirement, type Totals } from "../policy/policy.js";
+import { groupSeats, mergeNeeds, sameNeed, seatCount } from "../policy/need.js";
+import { REQUESTER, type Policy, type Requirement, type Totals } from "../policy/policy.js";
 import type { JsonObject, ToolSpec } from "../tools/tool.js";
-import type { Action, Scope } from "./action.js";
+import type { Scope } from "./action.js";
 import { mayUse } from "./signers.js";
 import { NO_TOTALS } from "./totals.js";
 
@@ -12,32 +14,67 @@ export interface Setting {
   policy: Policy;
   scope: Pick<Scope, "channel" | "channelName">;
   requester: Profile;
+  now: Date;
 }
 
-/** What the rules alone demand of a call. */
-export function judgeCall(
-  { policy, scope, requester }: Setting,
+/** What rules can see of a call besides its arguments and who asks. */
+export interface Evidence {
+  totals: Totals | null;
+  facts?: Call["facts"];
+  same?: number;
+}
+
+/** A call as expressions see it. */
+export function asCall(
+  { policy, scope, requester, now }: Setting,
   spec: ToolSpec,
   args: JsonObject,
-  totals: Totals | null,
-): Requirement {
-  const requirement = judge(policy, {
+  { totals, facts, same = 0 }: Evidence,
+): Call {
+  return {
     tool: spec.name,
     readOnly: spec.readOnly,
     args,
-    requester: { id: requester.id, groups: groupsOf(policy, requester) },
+    requester: { id: requester.id, email: requester.email, groups: groupsOf(policy, requester) },
     channel: scope.channel,
     channelName: scope.channelName,
     ...(totals ?? NO_TOTALS),
-  });
+    facts,
+    now,
+    same,
+  };
+}
+
+/** What the rules alone demand of a call. */
+export function judgeCall(setting: Setting, spec: ToolSpec, args: JsonObject, evidence: Evidence): Requirement {
+  const { policy, requester } = setting;
+  const requirement = judge(policy, asCall(setting, spec, args, evidence));
   if (mayUse(policy, requester, spec)) return requirement;
   return { ...requirement, tier: "forbidden", need: {}, rule: null, reason: "The requester may not use this tool." };
 }
 
-/** What has happened in the scope that bears on one call. */
+type Demand = Pick<Requirement, "tier" | "need">;
+
+/** Whether `now` has a higher tier than `before`, or a seat that it lacks. */
+export function asksMore(now: Demand, before: Demand): boolean {
+  return rank(now.tier) > rank(before.tier) || !sameNeed(mergeNeeds(now.need, before.need), before.need);
+}
+
+/** Whether `now` has a lower tier than `before`, or fewer seats for groups in all. */
+export function asksLess(now: Demand, before: Demand): boolean {
+  const seats = ({ need }: Demand): number => seatCount(need) - (need[REQUESTER] ?? 0);
+  return rank(now.tier) < rank(before.tier) || seats(now) < seats(before);
+}
+
+/** A requirement that a call must meet at least, and the sentence that tells signers why. */
+export interface Floor {
+  requirement: Requirement;
+  note: string;
+}
+
+/** What has happened before that bears on one call. */
 export interface Circumstances {
-  /** Earlier calls to the same tool that were rejected or expired. */
-  rejected: Pick<Action, "requirement" | "status">[];
+  floors: Floor[];
   /** Reasons, each a sentence for the card, why the requester must sign as well as any others. */
   forRequester: string[];
   /** Reasons why someone must sign, even if the rules ask nobody. */
@@ -47,8 +84,8 @@ export interface Circumstances {
 /** Circumstances only ever add seats. */
 export function tighten(policy: Policy, judged: Requirement, circumstances: Circumstances): Requirement {
   if (judged.tier === "forbidden") return judged;
-  const { rejected, forRequester, forSomeone } = circumstances;
-  const earlier = rejected.map(({ requirement }) => requirement);
+  const { floors, forRequester, forSomeone } = circumstances;
+  const earlier = floors.map(({ requirement }) => requirement);
   const asked = mergeNeeds(judged.need, ...earlier.map(({ need }) => need));
   const addsRequester = forRequester.length > 0 || (forSomeone.length > 0 && Object.keys(asked).length === 0);
   const need = addsRequester ? mergeNeeds(asked, { [REQUESTER]: 1 }) : asked;
@@ -57,8 +94,6 @@ export function tighten(policy: Policy, judged: Requirement, circumstances: Circ
   const tier = [judged, ...earlier].some((each) => each.tier === "high") ? "high" : "medium";
   const raised = tier === judged.tier ? {} : policy.tiers[tier];
   const teamChannel = earlier.find((each) => groupSeats(each.need).length > 0)?.channel;
-  const how = rejected.some(({ status }) => status === "rejected") ? "was rejected" : "expired";
-  const afterRejection = earlier.length > 0 ? [`An earlier call to this tool ${how} in this run.`] : [];
   // An escalated group fills every group's seat, so each requirement that gave a seat must name that same group.
   const seating = [judged, ...earlier].filter((each) => groupSeats(each.need).length > 0);
   const escalate = seating[0]?.escalate ?? null;
@@ -70,6 +105,6 @@ export function tighten(policy: Policy, judged: Requirement, circumstances: Circ
     remindMs: judged.remindMs ?? raised.remindMs ?? null,
     escalate: seating.every((each) => each.escalate?.to === escalate?.to) ? escalate : null,
     expiresMs: judged.expiresMs ?? raised.expiresMs ?? null,
-    notes: [...judged.notes, ...afterRejection, ...forSomeone, ...forRequester],
+    notes: [...judged.notes, ...new Set(floors.map(({ note }) => note)), ...forSomeone, ...forRequester],
   };
 }

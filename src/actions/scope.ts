@@ -1,43 +1,44 @@
-import { randomUUID } from "node:crypto";
 import { and, eq, inArray, sql } from "drizzle-orm";
+import { cut } from "../base/text.js";
 import { actions, scopes } from "../db/schema.js";
 import type { Transaction } from "../db/transaction.js";
-import { OPEN, type Scope } from "./action.js";
-import { untilOverdue } from "./claim.js";
-import type { Command } from "./command.js";
+import { batchWork, OPEN, type Scope } from "./action.js";
+import { withScope, type Command } from "./command.js";
 import { move } from "./move.js";
-import { actionsOf } from "./store.js";
+import type { Services } from "./services.js";
+import { actionsIn, scopesWith } from "./store.js";
 
 /** The Postgres channel on which every process hears the id of a scope that has closed. */
 export const SCOPE_CLOSED = "countersign_scope_closed";
 
-export async function openScope(
-  tx: Transaction,
-  scope: Pick<Scope, "requester" | "channel" | "channelName" | "shown">,
-): Promise<string> {
-  const id = randomUUID();
-  tx.write(tx.db.insert(scopes).values({ id, ...scope }));
-  return id;
+export const LONGEST_TITLE = 2000;
+
+export type NewScope = Pick<Scope, "id" | "requester" | "title" | "channel" | "channelName"> &
+  Partial<Pick<Scope, "client" | "thread" | "isPublic">>;
+
+/** Opening a scope that exists changes nothing. */
+export function openScope(tx: Transaction, scope: NewScope): void {
+  tx.write(
+    tx.db
+      .insert(scopes)
+      .values({ ...scope, title: cut(scope.title, LONGEST_TITLE) })
+      .onConflictDoNothing(),
+  );
 }
 
-export async function setTicks({ tx, scope, changed }: Command, ticks: Scope["ticks"]): Promise<void> {
-  scope.ticks = ticks;
-  tx.write(tx.db.update(scopes).set({ ticks }).where(eq(scopes.id, scope.id)));
+export function changeScope({ tx, scope, changed }: Command, changes: Partial<Scope>): void {
+  Object.assign(scope, changes);
+  tx.write(tx.db.update(scopes).set(changes).where(eq(scopes.id, scope.id)));
   changed();
 }
 
 /** Withdraws what has not started. What has is left to finish, and to say truthfully how it ended. */
 export async function closeScope(command: Command, reason: string): Promise<void> {
   const { tx, scope, now } = command;
-  scope.closedAt = now;
-  tx.write(tx.db.update(scopes).set({ closedAt: now }).where(eq(scopes.id, scope.id)));
+  changeScope(command, { closedAt: now, idleFrom: now });
   tx.write({ text: "delete from tool_state where scope_id = $1", values: [scope.id] });
-  for (const action of await actionsOf(tx.db, scope.id)) {
-    if (OPEN.includes(action.status)) await move(command, action, "withdrawn", { reason, isAwake: true });
-    if (action.status === "running") tx.schedule({ kind: "deadline", subject: action.id }, untilOverdue(action, now));
-  }
+  for (const action of await actionsIn(tx.db, scope.id, OPEN)) move(command, action, "withdrawn", { reason });
   tx.write({ text: "select pg_notify($1, $2)", values: [SCOPE_CLOSED, scope.id] });
-  command.changed();
 }
 
 /**
@@ -59,10 +60,26 @@ export async function setHold(tx: Transaction, ids: string[], hold: string, isHe
     .set({ holds: isHeld ? sql`array_append(${others}, ${hold})` : others })
     .where(inArray(scopes.id, ids));
   for (const id of ids) tx.schedule({ kind: "show", subject: id });
-  if (isHeld) return;
+  if (!isHeld) await wakeBatches(tx, ids);
+}
+
+/** Has the approved calls of these scopes looked at again. */
+export async function wakeBatches(tx: Transaction, ids: string[]): Promise<void> {
   const approved = await tx.db
-    .selectDistinct({ wakes: actions.wakes })
+    .selectDistinct({ scopeId: actions.scopeId, batch: actions.batch })
     .from(actions)
     .where(and(inArray(actions.scopeId, ids), eq(actions.status, "approved")));
-  for (const { wakes } of approved) tx.schedule(wakes);
+  for (const batch of approved) tx.schedule(batchWork(batch));
+}
+
+/** Withdraws what someone whose account was deactivated still had waiting. */
+export async function withdrawAllOf(services: Services, requester: string): Promise<void> {
+  const theirs = and(eq(actions.requester, requester), inArray(actions.status, OPEN));
+  for await (const scope of scopesWith(services.database.db, theirs)) {
+    await withScope(services, "withdraw", { scope }, async (command) => {
+      if (command.requester.standing !== "deactivated") return;
+      for (const action of await actionsIn(command.tx.db, scope, OPEN))
+        move(command, action, "withdrawn", { reason: "The requester's account was deactivated." });
+    });
+  }
 }

@@ -1,10 +1,13 @@
 import type { Db, Transaction } from "../db/transaction.js";
 import { tell } from "../people/notes.js";
-import { findPeople, type Person, type Profile } from "../people/people.js";
+import { findPeople, readPeople, type Person, type Profile } from "../people/people.js";
 import { groupsOf, listsInPerson, membersOf } from "../policy/groups.js";
+import { groupSeats } from "../policy/need.js";
 import { ADMINS, type Policy } from "../policy/policy.js";
 import type { Signer } from "../policy/seats.js";
 import type { ToolSpec } from "../tools/tool.js";
+import type { Action } from "./action.js";
+import type { Roster } from "./view.js";
 
 /** Null for someone who may neither start runs nor vote. */
 export function signerOf(policy: Policy, person: Profile | undefined): Signer | null {
@@ -41,4 +44,32 @@ export async function tellAdmins(tx: Transaction, policy: Policy, key: string, t
   for (const { id } of await activeMembers(tx.db, policy, [ADMINS])) {
     await tell(tx, { id: `admin ${key} ${id}`, person: id, text });
   }
+}
+
+/** Everyone who may sign these actions or has acted on them, the members of `groups`, and the people in `ids`. */
+export async function readRoster(
+  db: Db,
+  policy: Policy,
+  actions: Action[],
+  groups: string[] = [],
+  ids: (string | null)[] = [],
+): Promise<Roster> {
+  const asked = actions.flatMap((action) => [
+    ...groupSeats(action.requirement.need),
+    ...(action.escalatedTo ? [action.escalatedTo] : []),
+  ]);
+  const acted = actions.flatMap(({ requester, votes, endedBy, editedBy, escalatedBy, slowEdit, earlier }) => [
+    requester,
+    endedBy,
+    editedBy,
+    escalatedBy,
+    slowEdit?.editor ?? null,
+    ...votes.map(({ voter }) => voter),
+    ...(earlier ?? []).flatMap((call) => [call.requester, call.endedBy]),
+  ]);
+  const [members, others] = await Promise.all([
+    activeMembers(db, policy, [...new Set([...asked, ...groups])]),
+    readPeople(db, [...acted, ...ids]),
+  ]);
+  return { policy, people: new Map([...members.map((person) => [person.id, person] as const), ...others]) };
 }

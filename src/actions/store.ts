@@ -1,9 +1,9 @@
-import { and, eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, gt, inArray, sql, type SQL } from "drizzle-orm";
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { PgSelect } from "drizzle-orm/pg-core";
 import { inGroupsOf } from "../base/lists.js";
 import { actions } from "../db/schema.js";
-import { type Db, prepared } from "../db/transaction.js";
+import { prepared, type Db } from "../db/transaction.js";
 import type { Action, Vote } from "./action.js";
 import type { Command } from "./command.js";
 
@@ -21,23 +21,25 @@ const selection = {
 /** The scope of the action whose id is the placeholder `id`. */
 export const SCOPE_OF_ACTION = sql`(select own.scope_id from actions as own where own.id = ${sql.placeholder("id")})`;
 
-function select(db: NodePgDatabase, where: SQL | undefined): PgSelect<"actions", typeof selection, "partial"> {
+export function selectActions(
+  db: NodePgDatabase,
+  where: SQL | undefined,
+): PgSelect<"actions", typeof selection, "partial"> {
   return db.select(selection).from(actions).where(where).orderBy(actions.number, actions.createdAt).$dynamic();
 }
 
-function reader(name: string, where: SQL | undefined): (db: Db, values: Record<string, string>) => Promise<Action[]> {
-  const read = prepared(name, (db) => select(db, where));
+function reader(name: string, where: SQL | undefined): (db: Db, values: Record<string, unknown>) => Promise<Action[]> {
+  const read = prepared(name, (db) => selectActions(db, where));
   return (db, values) => read(db, values) as Promise<Action[]>;
 }
 
 const inScope = eq(actions.scopeId, sql.placeholder("id"));
 const byId = reader("actions-byId", eq(actions.id, sql.placeholder("id")));
 const byScope = reader("actions-byScope", inScope);
-const byNeighbour = reader("actions-byNeighbour", eq(actions.scopeId, SCOPE_OF_ACTION));
-const byBatch = reader("actions-byBatch", and(inScope, eq(actions.batch, sql.placeholder("batch"))));
+const byIds = reader("actions-byIds", sql`${actions.id} = any(${sql.placeholder("ids")}::uuid[])`);
 
 export async function readActions(db: Db, where: SQL | undefined): Promise<Action[]> {
-  return (await select(db, where)) as Action[];
+  return (await selectActions(db, where)) as Action[];
 }
 
 export async function readAction(db: Db, id: string): Promise<Action | undefined> {
@@ -48,13 +50,34 @@ export function actionsOf(db: Db, scopeId: string): Promise<Action[]> {
   return byScope(db, { id: scopeId });
 }
 
-/** All the actions of the scope that this one is in. */
-export function actionsAround(db: Db, id: string): Promise<Action[]> {
-  return byNeighbour(db, { id });
+export function actionsWithIds(db: Db, ids: string[]): Promise<Action[]> {
+  return byIds(db, { ids });
 }
 
-export function actionsOfBatch(db: Db, scopeId: string, batch: string): Promise<Action[]> {
-  return byBatch(db, { id: scopeId, batch });
+/** The actions on the same card as this one, as they are now. */
+export function actionsOnCard(db: Db, { id, scopeId, bundle }: Action): Promise<Action[]> {
+  return bundle
+    ? readActions(db, and(eq(actions.scopeId, scopeId), eq(actions.bundle, bundle)))
+    : actionsWithIds(db, [id]);
+}
+
+export function actionsIn(db: Db, scopeId: string, statuses: Action["status"][]): Promise<Action[]> {
+  return readActions(db, and(eq(actions.scopeId, scopeId), inArray(actions.status, statuses)));
+}
+
+/** Visits each scope that has such actions, a page at a time. */
+export async function* scopesWith(db: Db, where: SQL | undefined): AsyncGenerator<string> {
+  for (let after: string | undefined; ;) {
+    const page = await db
+      .selectDistinct({ id: actions.scopeId })
+      .from(actions)
+      .where(and(where, after ? gt(actions.scopeId, after) : undefined))
+      .orderBy(actions.scopeId)
+      .limit(1000);
+    yield* page.map(({ id }) => id);
+    after = page.at(-1)?.id;
+    if (!after) return;
+  }
 }
 
 /** The start of each action's result, and how long the whole is. */
@@ -76,18 +99,18 @@ export async function readResults(
   return new Map(found.map(({ id, ...result }) => [id, result]));
 }
 
-export async function addActions({ tx, changed }: Command, added: Action[]): Promise<void> {
+export function addActions({ tx, changed }: Command, added: Action[]): void {
   if (added.length === 0) return;
   for (const some of inGroupsOf(500, added)) tx.write(tx.db.insert(actions).values(some));
   changed();
 }
 
 /** Changes the row and the object alike, so that the rest of the command sees what it has done. */
-export async function changeAction(
+export function changeAction(
   { tx, now, changed }: Command,
   action: Action,
   changes: Partial<Omit<Action, "votes">> & { result?: string },
-): Promise<void> {
+): void {
   const { result: _stored, ...shown } = changes;
   Object.assign(action, shown, { changedAt: now });
   tx.write(
@@ -104,10 +127,16 @@ const ADD_VOTE = `
   on conflict (action_id, voter) do update set choice = excluded.choice, at = excluded.at`;
 
 /** A rejection replaces the voter's earlier approval. The trail keeps both. */
-export async function addVote(command: Command, action: Action, voter: string, choice: Vote["choice"]): Promise<void> {
+export function addVote(command: Command, action: Action, voter: string, choice: Vote["choice"]): void {
   const { tx, now } = command;
   tx.write({ text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now] });
   const others = action.votes.filter((vote) => vote.voter !== voter);
   action.votes = [...others, { voter, choice, digest: action.digest, at: now.getTime() }];
   command.changed();
+}
+
+export function removeVote({ tx, changed }: Command, action: Action, voter: string): void {
+  tx.write({ text: "delete from votes where action_id = $1 and voter = $2", values: [action.id, voter] });
+  action.votes = action.votes.filter((vote) => vote.voter !== voter);
+  changed();
 }

@@ -1,9 +1,9 @@
-import { and, eq, gt, inArray, ne, or } from "drizzle-orm";
+import { and, eq, gt, inArray, notInArray, or } from "drizzle-orm";
 import { actions } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import { totalsUsed } from "../policy/judge.js";
 import type { Totals } from "../policy/policy.js";
-import { type Action, argsOf, LIVE } from "./action.js";
+import { argsOf, LIVE, type Action } from "./action.js";
 import type { Command } from "./command.js";
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
@@ -16,21 +16,37 @@ const YET_TO_END: Action["status"][] = ["pending", "approved", "running"];
 type Counted = Pick<Action, "args">;
 
 // Negative numbers are left out, or one call could make room for the next.
-function sums(calls: Counted[]): Record<string, number> {
-  const totals = new Map<string, number>();
-  for (const [name, value] of calls.flatMap((call) => Object.entries(argsOf(call)))) {
-    if (typeof value === "number") totals.set(name, (totals.get(name) ?? 0) + Math.max(0, value));
+function added(sums: Record<string, number>, call: Counted): Record<string, number> {
+  const next = new Map(Object.entries(sums));
+  for (const [name, value] of Object.entries(argsOf(call))) {
+    // Fifteen digits drop the dust that adding decimals leaves, so 0.1 + 0.2 does not exceed 0.3.
+    if (typeof value === "number") next.set(name, Number(((next.get(name) ?? 0) + Math.max(0, value)).toPrecision(15)));
   }
-  // Fifteen digits drop the dust that adding decimals leaves, so 0.1 + 0.2 does not exceed 0.3.
-  return Object.fromEntries([...totals].map(([name, sum]) => [name, Number(sum.toPrecision(15))]));
+  return Object.fromEntries(next);
 }
 
 export function totalsOf(run: Counted[], day: Counted[]): Totals {
-  return { totals: { run: sums(run), day: sums(day) }, calls: { run: run.length, day: day.length } };
+  return {
+    totals: { run: run.reduce(added, {}), day: day.reduce(added, {}) },
+    calls: { run: run.length, day: day.length },
+  };
+}
+
+export function totalsWith({ totals, calls }: Totals, call: Counted): Totals {
+  return {
+    totals: { run: added(totals.run, call), day: added(totals.day, call) },
+    calls: { run: calls.run + 1, day: calls.day + 1 },
+  };
 }
 
 /** A requester's calls to a tool that count towards a daily total. */
-export function callsOfTheDay(db: Db, requester: string, tool: string, now: Date, except?: string): Promise<Counted[]> {
+export function callsOfTheDay(
+  db: Db,
+  requester: string,
+  tool: string,
+  now: Date,
+  except: string[] = [],
+): Promise<Counted[]> {
   return db
     .select({ args: actions.args })
     .from(actions)
@@ -40,25 +56,28 @@ export function callsOfTheDay(db: Db, requester: string, tool: string, now: Date
         eq(actions.tool, tool),
         or(inArray(actions.status, YET_TO_END), gt(actions.changedAt, new Date(now.getTime() - DAY_MS))),
         inArray(actions.status, LIVE),
-        except ? ne(actions.scopeId, except) : undefined,
+        notInArray(actions.id, except),
       ),
     );
 }
 
-/** The totals with this call counted in; null when no rule for its tool reads any. */
-export async function countTotals(
+/** The totals so far, for each of these tools whose rules read any. The actions in `except` are left out. */
+export async function readTotals(
   { tx, policy, scope, now }: Command,
-  inScope: Action[],
-  call: Pick<Action, "tool" | "args">,
-): Promise<Totals | null> {
-  const used = totalsUsed(policy, call.tool);
-  if (!used.run && !used.day) return null;
+  tools: string[],
+  except: string[] = [],
+): Promise<Map<string, Totals>> {
+  const counted = tools.filter((tool) => Object.values(totalsUsed(policy, tool)).includes(true));
+  if (counted.length === 0) return new Map();
   // A command locks one scope, and locks it first, so taking this second cannot deadlock.
   await tx.lock(`totals ${scope.requester}`);
-  const elsewhere = await callsOfTheDay(tx.db, scope.requester, call.tool, now, scope.id);
-  const here = inScope.filter(({ tool, status }) => tool === call.tool && LIVE.includes(status));
-  const recent = here.filter(
-    ({ status, changedAt }) => YET_TO_END.includes(status) || now.getTime() - changedAt.getTime() < DAY_MS,
-  );
-  return totalsOf([...here, call], [...elsewhere, ...recent, call]);
+  const isHere = and(eq(actions.scopeId, scope.id), inArray(actions.status, LIVE), notInArray(actions.id, except));
+  const read = async (tool: string): Promise<[string, Totals]> => {
+    const here = tx.db
+      .select({ args: actions.args })
+      .from(actions)
+      .where(and(isHere, eq(actions.tool, tool)));
+    return [tool, totalsOf(...(await Promise.all([here, callsOfTheDay(tx.db, scope.requester, tool, now, except)])))];
+  };
+  return new Map(await Promise.all(counted.map(read)));
 }

@@ -1,53 +1,61 @@
+// A vote, from looking the voter up to the commit.
 import { sql } from "drizzle-orm";
-import { type Db, prepared } from "../db/transaction.js";
+import { within } from "../base/time.js";
+import { causeOf } from "../db/errors.js";
+import * as tables from "../db/schema.js";
+import { prepared, type Db } from "../db/transaction.js";
 import type { Person } from "../people/people.js";
-import { type Action, approversOf, audienceOf, OPEN, quorumOf, type Vote } from "./action.js";
-import { type Command, withScopeReading } from "./command.js";
-import { decideVote, type Refusal, type VoteDecision } from "./decide-vote.js";
+import { approversOf, OPEN, type Action, type Vote } from "./action.js";
+import { refuse, withScope, withScopeReading, type Command, type Refused } from "./command.js";
+import { decideVote, whyClosed, type Refusal, type VoteDecision } from "./decide-vote.js";
 import { move } from "./move.js";
 import { supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { asRecorded, signerOf, signersAmong } from "./signers.js";
-import { actionsAround, addVote, changeAction, SCOPE_OF_ACTION } from "./store.js";
-import * as tables from "../db/schema.js";
+import { actionsIn, actionsOnCard, actionsWithIds, addVote, removeVote } from "./store.js";
+
+/** Slack waits three seconds for our answer to a click, and the commit needs some of them. */
+const DIRECTORY_MS = 2200;
 
 export interface Ballot {
   action: string;
-  choice: Vote["choice"];
+  /** `untick` rejects one row of a card for several calls, and leaves identical calls alone. */
+  choice: Vote["choice"] | "untick";
   reason?: string | null;
 }
 
-export type Refused<R extends string = Refusal> = { ok: false; refusal: R };
+export type VoteOutcome = VoteDecision | Refused<"directory_away">;
 
-/** A refused click changes nothing, but it is on record. */
-export function refuse<R extends string>(
-  command: Command,
-  actor: string,
-  tried: string,
-  refusal: R,
-  actionId?: string,
-): Refused<R> {
-  command.record({ kind: "click.refused", actionId, actor, data: { tried, refusal } });
-  return { ok: false, refusal };
+/** Brings these people up to date. False if the directory did not answer in time. */
+export async function refreshPeople({ directory, log }: Services, ids: string[], maxAgeMs = 0): Promise<boolean> {
+  const refreshing = directory.refresh(ids, maxAgeMs).then(() => true);
+  const isDone = await within(DIRECTORY_MS, refreshing).catch((error: unknown) =>
+    log.warn({ cause: causeOf(error) }, "could not look people up"),
+  );
+  return isDone ?? false;
 }
 
 /** No means no for the payload, not only for the card that was clicked. */
-async function refuseTwins(command: Command, inScope: Action[], { digest, reason }: Action, by: string): Promise<void> {
-  for (const twin of inScope.filter((other) => other.digest === digest && OPEN.includes(other.status))) {
-    const why = `The same call was rejected. ${reason ?? ""}`.trim();
-    await move(command, twin, twin.status === "pending" ? "rejected" : "withdrawn", { by, reason: why });
+async function refuseTwins(command: Command, rejected: Action[], by: string): Promise<void> {
+  const reasons = new Map(rejected.map(({ digest, reason }) => [digest, reason]));
+  for (const twin of await actionsIn(command.tx.db, command.scope.id, OPEN)) {
+    const reason = `The same call was rejected. ${reasons.get(twin.digest) ?? ""}`.trim();
+    if (reasons.has(twin.digest))
+      move(command, twin, twin.status === "pending" ? "rejected" : "withdrawn", { by, reason });
   }
 }
 
 /** One vote, inside a command. `people` holds the voter and everyone who has voted before. */
-export async function applyVote(
+export function applyVote(
   command: Command,
-  { inScope, people }: { inScope: Action[]; people: Map<string, Person> },
+  people: Map<string, Person>,
   action: Action,
   voterId: string,
-  { choice, reason }: Omit<Ballot, "action">,
-): Promise<VoteDecision> {
+  ballot: Omit<Ballot, "action">,
+): VoteDecision {
   const { policy, now } = command;
+  const { reason } = ballot;
+  const choice = ballot.choice === "approve" ? "approve" : "reject";
   const person = people.get(voterId);
   const signed = approversOf(action).map((id) => people.get(id));
   const decision = decideVote(action, choice, {
@@ -60,54 +68,97 @@ export async function applyVote(
     return refuse(command, voterId, choice, decision.ok ? "not_allowed" : decision.refusal, action.id);
 
   if (decision.status !== "withdrawn") {
-    await addVote(command, action, voterId, choice);
+    addVote(command, action, voterId, choice);
     const data = { choice, digest: action.digest, voter: asRecorded(policy, person), ...(reason && { reason }) };
     command.record({ kind: "action.voted", actionId: action.id, actor: voterId, data });
   }
-  const signers = signersAmong(policy, [...signed.filter((other) => other !== person), person]);
   if (decision.status === "approved") {
+    const signers = signersAmong(policy, [...signed.filter((other) => other !== person), person]);
     const data = { signers, tier: action.requirement.tier, waitedMs: now.getTime() - action.createdAt.getTime() };
-    await move(command, action, "approved", { data });
-  } else if (decision.status === "pending") {
-    const audience = audienceOf(quorumOf(action), signers);
-    if (audience.join() !== action.audience.join()) await changeAction(command, action, { audience });
-  } else {
-    await move(command, action, decision.status, { by: voterId, reason });
-    if (decision.status === "rejected") await refuseTwins(command, inScope, action, voterId);
+    move(command, action, "approved", { data });
+  } else if (decision.status !== "pending") {
+    move(command, action, decision.status, {
+      by: voterId,
+      reason,
+      cause: ballot.choice === "untick" ? "unticked" : undefined,
+    });
   }
   return decision;
 }
 
-/** The voter, and everyone who has voted in the action's scope. */
+/** The voter, and everyone who has voted on these actions. */
 const readVoters = prepared("vote-read-voters", (db) =>
   db.select().from(tables.people).where(sql`id = any(${sql.placeholder("voter")}::text || array(
-    select voter from actions join votes on action_id = actions.id where scope_id = ${SCOPE_OF_ACTION}
+    select voter from votes where action_id = any(${sql.placeholder("ids")}::uuid[])
   ))`),
 );
 
-/** One person's votes on actions of one scope. The caller has just refreshed the people concerned. */
-export function castVotes(
+/** Any yes may be the last, and the last counts only people who may still sign. A no is safe on what we last knew. */
+async function recheckPeople(services: Services, voter: string, ballots: Ballot[]): Promise<boolean> {
+  const approved = ballots.filter(({ choice }) => choice === "approve").map(({ action }) => action);
+  const actions = approved.length > 0 ? await actionsWithIds(services.database.db, approved) : [];
+  const concerned = new Set([voter, ...actions.flatMap((action) => [action.requester, ...approversOf(action)])]);
+  return (await refreshPeople(services, [...concerned])) || approved.length === 0;
+}
+
+/** One person's votes on actions of one scope. The outcomes are in the order of the ballots. */
+export async function castVotes(
   services: Services,
   voter: string,
   ballots: [Ballot, ...Ballot[]],
-): Promise<{ action: Action; decision: VoteDecision }[]> {
-  const { action: id } = ballots[0];
+): Promise<VoteOutcome[]> {
+  if (!(await recheckPeople(services, voter, ballots)))
+    return ballots.map(() => ({ ok: false, refusal: "directory_away" }));
+  const ids = ballots.map(({ action }) => action);
   const read = (db: Db): Promise<[Action[], Person[]]> =>
-    Promise.all([actionsAround(db, id), readVoters(db, { id, voter })]);
-  return withScopeReading(services, "vote", { action: id }, read, async (command, [inScope, voters]) => {
+    Promise.all([actionsWithIds(db, ids), readVoters(db, { ids, voter })]);
+  return withScopeReading(services, "vote", { action: ballots[0].action }, read, async (command, [found, voters]) => {
     const people = new Map(voters.map((person) => [person.id, person]));
-    const outcomes: { action: Action; decision: VoteDecision }[] = [];
-    // Rejections go first: they hold whatever the policy has become, and they take identical calls with them.
-    for (const choice of ["reject", "approve"]) {
-      if (choice === "approve") await supersedeStale(command, inScope);
-      for (const ballot of ballots.filter((each) => each.choice === choice)) {
-        const action = inScope.find(({ id }) => id === ballot.action);
-        if (action)
-          outcomes.push({ action, decision: await applyVote(command, { inScope, people }, action, voter, ballot) });
-      }
-    }
-    return outcomes;
+    const actions = new Map(
+      found.filter(({ scopeId }) => scopeId === command.scope.id).map((action) => [action.id, action]),
+    );
+    const outcomes = new Map<Ballot, VoteOutcome>();
+    const cast = (choice: Ballot["choice"]): Action[] =>
+      ballots.flatMap((ballot) => {
+        const action = ballot.choice === choice ? actions.get(ballot.action) : undefined;
+        const outcome = action && applyVote(command, people, action, voter, ballot);
+        if (outcome) outcomes.set(ballot, outcome);
+        return action && outcome?.ok ? [action] : [];
+      });
+
+    // A no holds whatever the policy has become. A yes counts only on an action that is not stale.
+    cast("untick");
+    const rejected = cast("reject").filter(({ status }) => status === "rejected");
+    await supersedeStale(command, [...actions.values()]);
+    cast("approve");
+    if (rejected.length > 0) await refuseTwins(command, rejected, voter);
+    return ballots.map((ballot) => outcomes.get(ballot) ?? { ok: false, refusal: "closed" });
   });
 }
 
-export type WithdrawRefusal = "may_not_withdraw" | "closed";
+export type UnsignRefusal = Refusal | "not_signed";
+
+/** Takes back one's own yes to the actions on a card that still wait for others. */
+export function unsign(
+  services: Services,
+  seen: Action,
+  voter: string,
+): Promise<{ ok: true } | Refused<UnsignRefusal>> {
+  return withScope(services, "unsign", { action: seen.id }, async (command) => {
+    const theirs = (await actionsOnCard(command.tx.db, seen)).filter((action) => approversOf(action).includes(voter));
+    const open = theirs.filter((action) => !whyClosed(action, command.now));
+    if (open.length === 0)
+      return refuse(
+        command,
+        voter,
+        "unsign",
+        (theirs[0] && whyClosed(theirs[0], command.now)) ?? "not_signed",
+        seen.id,
+      );
+    for (const action of open) {
+      removeVote(command, action, voter);
+      command.record({ kind: "action.unsigned", actionId: action.id, actor: voter, data: { tool: action.tool } });
+    }
+    return { ok: true };
+  });
+}

@@ -1,13 +1,14 @@
-import type { Closings } from "../actions/closings.js";
-import { ScopeClosed } from "../actions/closings.js";
+import { ScopeClosed, type Closings } from "../actions/closings.js";
 import { readControls } from "../actions/policies.js";
+import { retryAfterMs } from "../actions/services.js";
 import { mayUse } from "../actions/signers.js";
-import { type Model, ModelError, type Usage } from "../model/model.js";
-import { type Person, readPerson } from "../people/people.js";
+import { ModelError, type Model, type Usage } from "../model/model.js";
+import { readPerson, type Person } from "../people/people.js";
 import type { Policy } from "../policy/policy.js";
 import type { Lease } from "../queue/lease.js";
+import { Postponed } from "../queue/workers.js";
 import { failRun } from "../runs/end.js";
-import type { Run, RunServices } from "../runs/run.js";
+import { changeRun, withRun, type Run, type RunServices } from "../runs/run.js";
 import { readRunState, type RunState } from "../runs/state.js";
 import type { ToolSpec } from "../tools/tool.js";
 
@@ -41,7 +42,7 @@ export function tokensOf({ input, output }: Usage): number {
 
 /**
  * Asks the model on a run's behalf. Null if the run ended instead: it was cancelled meanwhile, it has used its tokens,
- * or the model failed in a way that waiting does not cure. Other failures throw, for the work to be tried again.
+ * or the model failed in a way that waiting does not cure. While the model is away, the work is postponed.
  */
 export async function consult<T>(
   agent: Agent,
@@ -60,28 +61,38 @@ export async function consult<T>(
   }
   lease.signal.throwIfAborted();
   try {
-    return await agent.closings.during(run.id, lease.signal, ask);
+    const answer = await agent.closings.during(run.id, lease.signal, ask);
+    if (run.modelAwaySince) await noteModel(agent, run, { modelAwaySince: null, modelProblem: null });
+    return answer;
   } catch (error) {
     if (error instanceof ScopeClosed) return null;
-    if (!(error instanceof ModelError) || error.retryable) throw error;
-    await failRun(agent, run.id, error.message, tokensOf(error.usage));
-    return null;
+    if (!(error instanceof ModelError)) throw error;
+    const modelAwaySince = run.modelAwaySince ?? (await agent.database.now());
+    const again = untilModelRetry(agent, error, modelAwaySince);
+    if (again === undefined) {
+      const reason = error.retryable
+        ? `I waited for the model, and it did not come back. ${error.message}`
+        : error.message;
+      await failRun(agent, run.id, reason, tokensOf(error.usage));
+      return null;
+    }
+    agent.log.warn({ run: run.id, cause: error.message }, "the run waits for the model");
+    await noteModel(agent, run, { modelAwaySince, modelProblem: error.message });
+    throw new Postponed(again);
   }
 }
 
-/** Why work was given up, for a person in Slack. Only the model's errors are written for them. */
-export function inPlainWords(error: unknown): string {
-  return error instanceof ModelError
-    ? `I tried five times. ${error.message}`
-    : "Something went wrong on my side five times in a row. An admin can find the cause in the log.";
+function noteModel(agent: Agent, { id }: Run, state: Pick<Run, "modelAwaySince" | "modelProblem">): Promise<void> {
+  return withRun(agent, "note-model", id, async (command) => changeRun(command, state));
 }
 
-const MODEL_PATIENCE_MS = 60 * 60_000;
+/** What a person in Slack is told when work is given up. */
+export const GAVE_UP = "Something went wrong on my side five times in a row. An admin can find the cause in the log.";
 
-/** When to ask the model again after this failure; undefined if waiting will not help, or has not for an hour. */
-export function untilModelRetry(_agent: Agent, error: ModelError, since: Date): number | undefined {
+/** When to ask the model again after this failure; undefined if waiting will not help, or our patience has run out. */
+export function untilModelRetry({ patience }: Agent, error: ModelError, since: Date): number | undefined {
   const waitedMs = Date.now() - since.getTime();
-  if (!error.retryable || waitedMs > MODEL_PATIENCE_MS) return undefined;
+  if (!error.retryable || waitedMs > patience.modelMs) return undefined;
   // The longer it has been away, the less often it is asked.
-  return Math.max(error.retryAfterMs ?? 0, Math.min(30_000, 1000 + waitedMs / 2)) * (1 + Math.random() / 5);
+  return Math.max(error.retryAfterMs ?? 0, retryAfterMs(patience, waitedMs) / 2) * (1 + Math.random() / 5);
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
-import { toolContext } from "../actions/tool-context.js";
+import { checkCalls, type AskedCall } from "../actions/submit.js";
+import { storable } from "../base/text.js";
+import { only } from "../db/database.js";
 import type { FunctionSpec, Turn } from "../model/model.js";
 import { describeProblems } from "../runs/replies.js";
 import type { Step } from "../runs/run.js";
-import { type Call, isOffered, outsideThePlan } from "../runs/turns.js";
-import type { ToolSpec } from "../tools/tool.js";
+import { isOffered, outsideThePlan, type Call } from "../runs/turns.js";
+import { isObject, type ToolSpec } from "../tools/tool.js";
 import type { Agent, Scene } from "./agent.js";
 import { questionSchema, replanSchema } from "./schemas.js";
 
@@ -24,6 +26,17 @@ const BUILT_IN = [
   builtIn("replan", "Ends this step and has the rest of the plan reconsidered. Call it alone.", replanSchema),
 ];
 
+const WHY = {
+  type: "string",
+  description: "Why this one call is needed, in a sentence for the people who must sign it.",
+};
+
+/** A tool that changes things is offered with one more argument, which goes on the card and never reaches the tool. */
+function asFunction({ name, description, input, readOnly }: ToolSpec): FunctionSpec {
+  const properties = { ...(isObject(input.properties) && input.properties), _why: WHY };
+  return { name, description, input: readOnly ? input : { ...input, properties } };
+}
+
 /** A step's own tools come first, then reads from the same sources, then the other reads. */
 export function functionsFor({ tools }: Agent, scene: Scene, step: Step): FunctionSpec[] {
   const offered = scene.specs.filter((spec) => isOffered({ ...scene, step, tools }, spec));
@@ -32,7 +45,7 @@ export function functionsFor({ tools }: Agent, scene: Scene, step: Step): Functi
   const kept = new Set(offered.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_FUNCTIONS - BUILT_IN.length));
   // Reads first, in one order for every step, so that steps share a prefix that providers can cache.
   const ordered = offered.filter((spec) => kept.has(spec)).sort((a, b) => Number(b.readOnly) - Number(a.readOnly));
-  return [...BUILT_IN, ...ordered.map(({ name, description, input }) => ({ name, description, input }))];
+  return [...BUILT_IN, ...ordered.map(asFunction)];
 }
 
 function parse(text: string): { value: unknown } | null {
@@ -63,7 +76,7 @@ export async function prepareCalls(
   const why = turn.text.trim() || step.title;
   const screens = new Set<string>();
   let questions = 0;
-  const prepare = async ({ name, arguments: text }: Turn["calls"][number]): Promise<Call> => {
+  const read = ({ name, arguments: text }: Turn["calls"][number]): Call | { name: string; asked: AskedCall } => {
     const args = parse(text);
     if (!args) return { name, refusal: "Invalid: the arguments are not valid JSON." };
     if (name === "replan") return { name, refusal: "Invalid: call replan alone in its turn, with a reason." };
@@ -82,13 +95,30 @@ export async function prepareCalls(
     const { screen } = tool.spec;
     if (screen && screens.has(screen)) return { name, refusal: ONE_AT_A_TIME };
     if (screen) screens.add(screen);
-    const inTime = AbortSignal.any([signal, AbortSignal.timeout(tool.spec.timeoutMs)]);
-    const prepared = await tool.prepare(args.value, toolContext(agent, scene.scope, inTime));
-    if (prepared.ok) return { name, proposal: { ...prepared, spec: tool.spec, why } };
-    return { name, refusal: `Invalid: ${describeProblems(prepared.problems)}` };
+    if (tool.spec.readOnly || !isObject(args.value)) return { name, asked: { tool: name, args: args.value, why } };
+    const { _why: own, ...rest } = args.value;
+    return { name, asked: { tool: name, args: rest, why: (typeof own === "string" && storable(own).trim()) || why } };
   };
-  const calls: Call[] = [];
-  for (const call of turn.calls) calls.push(await prepare(call));
+  const calls = turn.calls.map(read);
+  const checked = await checkCalls(
+    agent,
+    scene.scope,
+    calls.flatMap((call) => ("asked" in call ? [call.asked] : [])),
+    signal,
+  );
   signal.throwIfAborted();
-  return calls;
+  return calls.map((call) => {
+    if (!("asked" in call)) return call;
+    const { name } = call;
+    const next = only(checked.splice(0, 1));
+    if (next.ok) return { name, proposal: next.proposal };
+    if (next.refusal === "unknown_tool") return { name, refusal: outsideThePlan(name) };
+    return {
+      name,
+      refusal:
+        next.refusal === "invalid"
+          ? `Invalid: ${describeProblems(next.problems)}`
+          : `Not asked, so it did not run. ${next.problem}`,
+    };
+  });
 }

@@ -1,17 +1,15 @@
 import { eq } from "drizzle-orm";
-import { type Action, hasEnded, needsPeople } from "../actions/action.js";
-import { advance } from "../actions/advance.js";
+import { hasEnded, needsPeople, type Action } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
 import { cut } from "../base/text.js";
 import { steps, type TurnCall } from "../db/schema.js";
 import type { Part } from "../model/model.js";
 import type { Lease } from "../queue/lease.js";
-import type { Again } from "../queue/workers.js";
 import { failRun } from "../runs/end.js";
 import type { Step, StoredTurn } from "../runs/run.js";
 import { actionsOfStep, openQuestions, turnsOf } from "../runs/state.js";
-import { commitTurn, type Ending, keepScreenBefore, type NewTurn } from "../runs/turns.js";
-import { type Agent, consult, readScene, type Scene, tokensOf } from "./agent.js";
+import { commitTurn, keepScreenBefore, type Ending, type NewTurn } from "../runs/turns.js";
+import { consult, readScene, tokensOf, type Agent, type Scene } from "./agent.js";
 import { functionsFor, prepareCalls, replanReason } from "./calls.js";
 import { EXECUTOR, systemPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
@@ -129,19 +127,13 @@ export async function runIdOf({ database }: Agent, stepId: string): Promise<stri
 }
 
 /** Works on a step until it ends or has to wait. Waiting holds nothing: whatever it waits for makes it due again. */
-export async function workStep(agent: Agent, stepId: string, lease: Lease): Promise<Again> {
+export async function workStep(agent: Agent, stepId: string, lease: Lease): Promise<void> {
   const runId = await runIdOf(agent, stepId);
   while (runId) {
-    const turns = await turnsOf(agent.database.db, stepId);
-    const last = turns.at(-1);
-    if (last?.calls.some((call) => "action" in call)) {
-      const { ended, againMs } = await advance(agent, { scope: runId, batch: last.id }, lease.signal);
-      if (!ended) return againMs;
-    }
     const scene = await readScene(agent, runId);
     const step = scene?.steps.find(({ id }) => id === stepId);
     if (!scene || step?.status !== "running" || !actionsOfStep(scene, step).every(hasEnded)) return;
     if (openQuestions(scene).some((question) => question.stepId === stepId)) return;
-    if (!(await takeTurn(agent, scene, step, turns, lease))) return;
+    if (!(await takeTurn(agent, scene, step, await turnsOf(agent.database.db, stepId), lease))) return;
   }
 }

@@ -50,6 +50,7 @@ function describe(request: Request, before: Subject | undefined, nameOf: (id: st
     return { task, plan: request.plan.steps.map(({ title }) => title), waitsFor: "the requester" };
   if (request.kind === "question")
     return { task, question: request.question.question, options: request.question.options };
+  if (request.kind === "inquiry") return { task, question: request.inquiry.question, askedBy: "an approver" };
   const { action, state } = request;
   const { tool, why, requirement } = action;
   const args: unknown = action.args.length > 500 ? cut(action.args, 500) : argsOf(action);
@@ -58,7 +59,7 @@ function describe(request: Request, before: Subject | undefined, nameOf: (id: st
   const isLikeTheLast =
     before?.kind === "action" && action.bundle && before.action.bundle === action.bundle && before.action.tool === tool;
   if (isLikeTheLast) return { args };
-  const step = state.steps.find(({ id }) => id === action.wakes.subject)?.title;
+  const step = state.steps.find(({ id }) => id === action.wakes?.subject)?.title;
   const signedBy = approversOf(action).map(nameOf);
   return {
     task,
@@ -88,7 +89,7 @@ async function listRequests({ database }: Agent, subjects: Subject[]): Promise<s
 function candidates(subjects: Subject[], { intent, about }: Intention): Subject[] {
   // An answer must not take a call back, whichever request the model names.
   const fits = ({ kind }: Subject): boolean =>
-    intent === "answer" ? kind === "question" : intent !== "reject" || kind !== "run";
+    intent === "answer" ? kind === "question" || kind === "inquiry" : intent !== "reject" || kind !== "run";
   const named = about === null ? undefined : subjects[about - 1];
   if (named && fits(named)) return [named];
   const requests = subjects.filter((subject) => subject.kind !== "run" && fits(subject));
@@ -100,6 +101,7 @@ function candidates(subjects: Subject[], { intent, about }: Intention): Subject[
 
 function inBrief(subject: Subject): string {
   if (subject.kind === "question") return `my question “${cut(subject.question.question, 100)}”`;
+  if (subject.kind === "inquiry") return `the question “${cut(subject.inquiry.question, 100)}”`;
   if ("action" in subject) return `\`${subject.action.tool}\` ${cut(subject.action.args, 100)}`;
   return `${subject.kind === "plan" ? "the plan for" : "the task"} “${cut(subject.state.run.task, 100)}”`;
 }

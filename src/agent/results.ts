@@ -1,6 +1,6 @@
 import type { Action } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
-import { SKIPPED } from "../actions/claim.js";
+import { SKIPPED } from "../actions/batch.js";
 import { readResults } from "../actions/store.js";
 import type { TurnCall } from "../db/schema.js";
 import type { Part, PastTurn } from "../model/model.js";

@@ -1,8 +1,8 @@
 // Reads a conversation's messages in order. Each gets an effect or an answer, and only then lets calls go on.
 import { and, desc, eq } from "drizzle-orm";
-import { approversOf } from "../actions/action.js";
-import { actionsWaitingOn } from "../actions/inbox.js";
+import { inboxOf } from "../actions/inbox.js";
 import { currentPolicy } from "../actions/policies.js";
+import { NOT_A_MEMBER } from "../actions/refusals.js";
 import { signerOf } from "../actions/signers.js";
 import { messages, runs } from "../db/schema.js";
 import { Transaction } from "../db/transaction.js";
@@ -11,24 +11,24 @@ import { readPerson, RECENT_MS } from "../people/people.js";
 import { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import {
-  type Answer,
   answerMessage,
   conversationKey,
   isInMainBox,
   isMessage,
   lockInbox,
-  type Message,
   messageId,
   nextUnread,
   NO_ANSWER,
   privately,
   runsAround,
   tellAppsOnce,
+  type Answer,
+  type Message,
 } from "../runs/messages.js";
 import { applyShortcut, NOTHING_WAITS, WHICH } from "../runs/replies.js";
-import { type Situation, situationOf, waitsOnRequester } from "../runs/requests.js";
+import { situationOf, waitsOnRequester, type Situation } from "../runs/requests.js";
 import { followDeletion, followEdit } from "../runs/second-thoughts.js";
-import { NOT_A_MEMBER, startRun } from "../runs/start.js";
+import { startRun } from "../runs/start.js";
 import {
   awaitingWhichRun,
   cancelAllHeld,
@@ -38,7 +38,7 @@ import {
   obeyStopWord,
 } from "../runs/stop.js";
 import { isPleasantry, readShortcut, type Shortcut } from "../runs/typed.js";
-import { type Agent, inPlainWords, untilModelRetry } from "./agent.js";
+import { GAVE_UP, untilModelRetry, type Agent } from "./agent.js";
 import { readReply } from "./reader.js";
 import { fetchFiles, threadBefore, transcript, wordsOf } from "./surroundings.js";
 import type { Workspace } from "./workspace.js";
@@ -79,6 +79,7 @@ async function start(agent: Agent, workspace: Workspace, message: Message): Prom
     requester,
     channel,
     channelName,
+    isPublic: await agent.channels.isPublic(channel),
     thread,
     ts,
     task,
@@ -101,9 +102,10 @@ async function refuseStranger({ database }: Agent, { author, channel, thread }: 
 
 /** Whether others wait for the author's signature, so that a typed "ok" may be meant for that. */
 async function isAskedToSign({ database: { db } }: Agent, author: string): Promise<boolean> {
-  const signer = signerOf(await currentPolicy(db), await readPerson(db, author));
-  const waiting = signer ? await actionsWaitingOn(db, signer, 20) : [];
-  return waiting.some(({ requester }) => requester !== author);
+  const policy = await currentPolicy(db);
+  const signer = signerOf(policy, await readPerson(db, author));
+  const waiting = signer ? (await inboxOf(db, policy, signer, 20)).bundles : [];
+  return waiting.some(({ actions }) => actions[0].requester !== author);
 }
 
 /** For "ok", "no" or JSON from someone who has no run there. Null if it is a task after all. */
@@ -126,11 +128,6 @@ async function typedWord(
   shortcut: Shortcut,
 ): Promise<Answer> {
   if (isInMainBox(message) && (await isAskedToSign(agent, message.author))) return privately(WHICH);
-  // A typed "ok" may be the last vote, which rechecks everyone who has signed.
-  const signed = situation.requests.flatMap((request) =>
-    request.kind === "action" ? approversOf(request.action) : [],
-  );
-  await workspace.refresh([message.author, ...signed], 0);
   const before = await threadBefore(workspace, message);
   const othersAt = before.filter(({ author }) => author !== null && author !== message.author).map(({ ts }) => ts);
   return privately(await applyShortcut(agent, message, situation, shortcut, othersAt));
@@ -225,7 +222,7 @@ export async function readThread(agent: Agent, workspace: Workspace, key: string
 }
 
 /** Gives up on the message that keeps failing, and tells its author, so that later ones are still read. */
-export async function skipMessage(agent: Agent, key: string, error: unknown): Promise<void> {
+export async function skipMessage(agent: Agent, key: string): Promise<void> {
   const message = await nextUnread(agent.database.db, key);
-  if (message) await finish(agent, message, { kind: "unreadable", text: inPlainWords(error), willRetry: false });
+  if (message) await finish(agent, message, { kind: "unreadable", text: GAVE_UP, willRetry: false });
 }

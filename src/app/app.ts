@@ -4,6 +4,7 @@ import type { DestinationStream, Logger } from "pino";
 import { Closings } from "../actions/closings.js";
 import { setPaused } from "../actions/pause.js";
 import { currentPolicy, setPolicy } from "../actions/policies.js";
+import { PATIENCE } from "../actions/services.js";
 import type { Settings, SlackSettings } from "../config/settings.js";
 import { Database } from "../db/database.js";
 import { SetupError, startLocalPostgres } from "../db/local/server.js";
@@ -13,7 +14,7 @@ import { Jobs } from "../queue/jobs.js";
 import type { Lease } from "../queue/lease.js";
 import { Workers } from "../queue/workers.js";
 import type { RunServices } from "../runs/run.js";
-import { codeOf, type Identity, SlackApi } from "../slack/api.js";
+import { codeOf, SlackApi, type Identity } from "../slack/api.js";
 import { Channels } from "../slack/channels.js";
 import { Directory } from "../slack/directory.js";
 import { PROGRESS_BUDGET, type SlackServices } from "../slack/services.js";
@@ -25,7 +26,7 @@ import { handlersOf } from "./handlers.js";
 import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { listen, type Routes } from "./server.js";
-import { type OnStop, withStandIns } from "./stand-ins.js";
+import { withStandIns, type OnStop } from "./stand-ins.js";
 import { passes } from "./waiting.js";
 
 export interface AppOptions {
@@ -37,6 +38,8 @@ export interface AppOptions {
   /** Tools besides those that the configuration names. */
   sources?: Source[];
   logTo?: DestinationStream;
+  /** Shortens the waits for outside services. */
+  patience?: Partial<typeof PATIENCE>;
   /** Replaces the shared rate of progress updates. */
   progressBudget?: SlackServices["progressBudget"];
 }
@@ -66,7 +69,7 @@ async function identify(api: SlackApi, log: Logger): Promise<Identity> {
 }
 
 async function connectSlack(
-  services: RunServices,
+  services: Omit<RunServices, "directory">,
   settings: Settings,
   { botToken, apiUrl }: SlackSettings,
   metrics: Metrics,
@@ -128,7 +131,12 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   const storeKey = Buffer.from(
     hkdfSync("sha256", settings.encryptionKey ?? outside.slack.botToken, "", "countersign tool state", 32),
   );
-  const slack = await connectSlack({ database, tools, storeKey, log, settings }, settings, outside.slack, metrics);
+  const slack = await connectSlack(
+    { database, tools, storeKey, log, settings, patience: { ...PATIENCE, ...options.patience } },
+    settings,
+    outside.slack,
+    metrics,
+  );
   if (options.progressBudget !== undefined) slack.progressBudget = options.progressBudget;
 
   if (options.paused) await setPaused(database, true, { id: null, name: "The operator" });

@@ -1,30 +1,37 @@
+import { moveBatch } from "../actions/batch.js";
 import { meetDeadline } from "../actions/deadline.js";
+import { finishEdit } from "../actions/edit.js";
+import { redrawWaitingOn } from "../actions/inbox.js";
 import { fillPreviews } from "../actions/lookup.js";
 import { resumeAll } from "../actions/pause.js";
 import { rejudgeAll } from "../actions/rejudge.js";
-import { type Agent, inPlainWords } from "../agent/agent.js";
+import { withdrawAllOf } from "../actions/scope.js";
+import { GAVE_UP, type Agent } from "../agent/agent.js";
 import { runIdOf, workStep } from "../agent/executor.js";
 import { writePlan } from "../agent/planner.js";
 import { reviewRun } from "../agent/replanner.js";
 import { readThread, skipMessage } from "../agent/thread.js";
 import type { Workspace } from "../agent/workspace.js";
 import type { Configuration } from "../config/settings.js";
+import { causeOf } from "../db/errors.js";
 import { noticeHandlers } from "../notices/handlers.js";
 import type { Again, Handlers } from "../queue/workers.js";
 import { cancelRunsOf, failRun } from "../runs/end.js";
-import { RateLimited } from "../slack/api.js";
-import { publishHome } from "../slack/home/publish.js";
+import { isOutage, RateLimited } from "../slack/api.js";
+import { remind, showReminder } from "../slack/approvals/reminder.js";
 import { sendNote } from "../slack/delivery/notes.js";
-import { remind } from "../slack/delivery/remind.js";
-import { showRun } from "../slack/delivery/show.js";
+import { publishHome } from "../slack/home/publish.js";
 import type { SlackServices } from "../slack/services.js";
+import { showScope } from "../slack/show.js";
 import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
 
-/** Being told to wait is no failure, so it uses up no attempt. */
-function orWait(error: unknown): Again {
+/** A message waits for Slack without limit, so neither an outage nor being told to wait uses up an attempt. */
+function orWait({ patience, log }: SlackServices, error: unknown): Again {
   if (error instanceof RateLimited) return error.retryAfterMs * (1 + Math.random());
-  throw error;
+  if (!isOutage(error)) throw error;
+  log.warn({ cause: causeOf(error) }, "a message waits for Slack");
+  return patience.firstRetryMs * (1 + Math.random());
 }
 
 /** Which function does each kind of work. */
@@ -37,29 +44,33 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     channelName: (channel) => slack.channels.nameOf(channel),
     download: (file) => download(slack, file),
   };
-  const fail = async (run: string | undefined, error: unknown): Promise<void> => {
-    if (run) await failRun(agent, run, inPlainWords(error));
+  const fail = async (run: string | undefined): Promise<void> => {
+    if (run) await failRun(agent, run, GAVE_UP);
   };
   return {
     thread: {
-      run: (key, lease) => readThread(agent, workspace, key, lease).catch(orWait),
-      giveUp: (key, error) => skipMessage(agent, key, error),
+      run: (key, lease) => readThread(agent, workspace, key, lease).catch((error: unknown) => orWait(slack, error)),
+      giveUp: (key) => skipMessage(agent, key),
     },
     plan: { run: (run, lease) => writePlan(agent, run, lease), giveUp: fail },
     review: { run: (run, lease) => reviewRun(agent, run, lease), giveUp: fail },
     step: {
       run: (step, lease) => workStep(agent, step, lease),
-      giveUp: async (step, error) => fail(await runIdOf(agent, step), error),
+      giveUp: async (step) => fail(await runIdOf(agent, step)),
     },
+    batch: { run: (_, lease) => moveBatch(agent, lease) },
+    edit: { run: (action) => finishEdit(agent, action) },
+    redraw: { run: (group) => redrawWaitingOn(agent, group) },
     deadline: { run: (action) => meetDeadline(agent, action) },
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
     rejudge: { run: (change, lease) => rejudgeAll(agent, change, lease) },
     resume: { run: () => resumeAll(agent) },
-    departure: { run: (person) => cancelRunsOf(agent, person) },
-    show: { run: (run, lease) => showRun(slack, run, lease) },
+    departure: { run: (person) => cancelRunsOf(agent, person).then(() => withdrawAllOf(agent, person)) },
+    show: { run: (scope, lease) => showScope(slack, scope, lease) },
     note: { run: (id, lease) => sendNote(slack, id, lease) },
     home: { run: (person) => publishHome(slack, person) },
     remind: { run: (person) => remind(slack, person) },
+    reminder: { run: (person, lease) => showReminder(slack, person, lease) },
     ...noticeHandlers(agent.database, configuration.notices, agent.log),
     ...chores(slack, configuration),
   };

@@ -18,6 +18,7 @@ const proposed = z.object({
   replaces: z.string().nullish(),
   requester: person,
   channel: z.string(),
+  facts: z.object({ shown: z.array(z.object({ label: z.string(), value: z.unknown().optional() })) }).optional(),
   requirement: z.object({
     tier: z.string(),
     need: z.record(z.string(), z.number()),
@@ -34,6 +35,8 @@ const followed = z.object({
   signers: z.array(z.object({ id: z.string() })).optional(),
 });
 
+const inquired = z.object({ inquiry: z.string(), question: z.string().optional(), answer: z.string().optional() });
+
 /** Someone as they were at the time. */
 export type RecordedPerson = z.infer<typeof person>;
 
@@ -42,6 +45,8 @@ export interface RecordedVote extends RecordedPerson {
   at: string;
   /** Whether it was among the approvals that stood when the quorum was met. */
   counted: boolean;
+  /** When they took it back with Unsign. */
+  takenBackAt?: string;
 }
 
 /** All that the trail says of one action. Times are ISO 8601, in UTC. */
@@ -65,6 +70,13 @@ export interface ActionHistory {
   editedBy: string | null;
   votes: RecordedVote[];
   escalatedTo: string | null;
+  /** Null when its timer escalated it. */
+  escalatedBy: string | null;
+  escalationReason: string | null;
+  /** The fields that its card showed. */
+  facts: { label: string; value?: unknown }[];
+  /** What signers asked the requester, and was answered. */
+  inquiries: { id: string; asker: string | null; question: string; answer: string | null }[];
   refusedClicks: number;
   /** When it stopped waiting for votes. */
   decidedAt: string | null;
@@ -88,7 +100,10 @@ function read<T>(schema: z.ZodType<T>, { id, kind, data }: StoredEvent): T {
 }
 
 export function beginHistory(event: StoredEvent): ActionHistory {
-  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason } = read(proposed, event);
+  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason, facts } = read(
+    proposed,
+    event,
+  );
   return {
     action: event.action ?? "",
     run: event.run,
@@ -107,6 +122,10 @@ export function beginHistory(event: StoredEvent): ActionHistory {
     editedBy: event.actor,
     votes: [],
     escalatedTo: null,
+    escalatedBy: null,
+    escalationReason: null,
+    facts: facts?.shown ?? [],
+    inquiries: [],
     refusedClicks: 0,
     decidedAt: status === "pending" ? null : event.at,
     outcome: status,
@@ -118,16 +137,31 @@ export function beginHistory(event: StoredEvent): ActionHistory {
 
 export function extendHistory(history: ActionHistory, event: StoredEvent): void {
   if (event.kind === "click.refused") history.refusedClicks++;
+  if (event.kind.startsWith("inquiry.")) {
+    const { inquiry: id, question, answer = null } = read(inquired, event);
+    const asked = history.inquiries.find((each) => each.id === id);
+    if (asked) asked.answer = answer;
+    else
+      history.inquiries.push({
+        id,
+        asker: question === undefined ? null : event.actor,
+        question: question ?? "",
+        answer,
+      });
+  }
   if (!event.kind.startsWith("action.") || event.kind === "action.resent") return;
   const { reason, choice, voter, to, signers } = read(followed, event);
   if (event.kind === "action.voted") {
     if (voter && choice) history.votes.push({ ...voter, choice, at: event.at, counted: false });
   } else if (event.kind === "action.escalated") {
-    history.escalatedTo = to ?? null;
+    Object.assign(history, { escalatedTo: to ?? null, escalatedBy: event.actor, escalationReason: reason ?? null });
+  } else if (event.kind === "action.unsigned") {
+    for (const vote of history.votes) if (vote.id === event.actor) vote.takenBackAt ??= event.at;
   } else {
-    for (const vote of history.votes) vote.counted ||= signers?.some(({ id }) => id === vote.id) ?? false;
+    for (const vote of history.votes)
+      vote.counted ||= !vote.takenBackAt && (signers?.some(({ id }) => id === vote.id) ?? false);
     history.decidedAt ??= event.at;
-    history.outcome = event.kind.slice("action.".length);
+    history.outcome = event.kind === "action.delayed" ? "approved" : event.kind.slice("action.".length);
     history.outcomeAt = event.at;
     history.outcomeBy = event.actor;
     history.outcomeReason = reason ?? null;

@@ -1,9 +1,13 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { drizzle } from "drizzle-orm/node-postgres";
 import type { Pool, PoolClient } from "pg";
 import { connectionString, openPool } from "./connection.js";
 import { point } from "./point.js";
 import type { WorkKey } from "./schema.js";
 import { type Db, type DueWork, type NewEvent, Transaction } from "./transaction.js";
+
+const MOST_FAILURES = 30;
+const RETRY_MS = 400;
 
 export interface DatabaseOptions {
   url: string;
@@ -62,6 +66,22 @@ export class Database {
       return (await Promise.all([beginning, (async () => read(this.#dbOf(client)))()]))[1];
     } finally {
       client.release(await rollBack(client));
+    }
+  }
+
+  /**
+   * Stores what exists only in memory, such as a tool's result. It waits for as long as Postgres is away, and gives up
+   * only on a statement that keeps failing while Postgres answers.
+   */
+  async insist<T>(store: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    for (let failures = 0; ;) {
+      try {
+        return await store();
+      } catch (error) {
+        const isAnswering = await this.now().then(Boolean, () => false);
+        if (this.pool.ending || (isAnswering && ++failures === MOST_FAILURES)) throw error;
+        await delay(RETRY_MS, undefined, { signal });
+      }
     }
   }
 

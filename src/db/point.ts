@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 
-export type Point = `${"before" | "after"}:${"commit" | "job" | "model" | "tool" | "slack"}` | "after:work";
+export type Point = `${"before" | "after"}:${"commit" | "job" | "model" | "recheck" | "tool" | "slack"}` | "after:work";
 
 const points = channel("countersign.point");
 

@@ -83,6 +83,11 @@ export class Transaction {
     this.#work.set(keyOf({ kind, subject }), { kind, subject, afterMs: Math.max(0, Math.min(earlier, afterMs)) });
   }
 
+  /** Takes back what this transaction has scheduled. */
+  unschedule(key: WorkKey): void {
+    this.#work.delete(keyOf(key));
+  }
+
   /** Makes other commands that name the same thing wait until this one ends. */
   async lock(name: string): Promise<void> {
     const text = "select pg_advisory_xact_lock(hashtextextended($1, 0))";

@@ -17,8 +17,8 @@ export type Lane = "work" | "delivery" | "background" | "email" | "webhook";
 export function laneOf({ kind, isSwept }: Pick<DueWork, "kind" | "isSwept">): Lane {
   if (kind === "email" || kind === "webhook") return kind;
   // Timers and postponed cards can fall due by the thousand, and would take every connection from a click.
-  if (isSwept && ["deadline", "show", "remind"].includes(kind)) return "background";
-  return ["show", "note", "home", "remind"].includes(kind) ? "delivery" : "work";
+  if (isSwept && ["deadline", "show", "remind", "reminder"].includes(kind)) return "background";
+  return ["show", "note", "home", "remind", "reminder"].includes(kind) ? "delivery" : "work";
 }
 
 /** A pause longer than this is left to the sweeper, so that waiting holds no job. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../db/database.js";
 import type { WorkKey } from "../db/schema.js";
-import type { DueWork, Transaction } from "../db/transaction.js";
+import type { Db, DueWork, Transaction } from "../db/transaction.js";
 
 const NOW = "date_trunc('milliseconds', clock_timestamp())";
 
@@ -90,6 +90,16 @@ export class Lease {
 
   abort(): void {
     this.#stop.abort(new LeaseLost());
+  }
+
+  /** Whether this worker still has the work. It locks nothing, so that can change at any moment. */
+  async stands(db: Db): Promise<boolean> {
+    const { rowCount } = await db.$client.query({
+      name: "lease-stands",
+      text: "select from work where kind = $1 and subject = $2 and lease = $3",
+      values: [this.key.kind, this.key.subject, this.token],
+    });
+    return rowCount === 1;
   }
 
   /** Throws unless the lease stands, and then keeps it until the transaction ends. Counts as progress. */

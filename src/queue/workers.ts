@@ -3,14 +3,20 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import type { Database } from "../db/database.js";
 import { causeOf } from "../db/errors.js";
-import { insist } from "../db/insist.js";
 import { point } from "../db/point.js";
 import type { WorkKind } from "../db/schema.js";
-import { type Jobs, laneOf } from "./jobs.js";
+import { laneOf, type Jobs } from "./jobs.js";
 import { Lease, LeaseLost, sweep } from "./lease.js";
 
 /** Milliseconds until the work should run again, or nothing when it is done. */
 export type Again = number | undefined | void;
+
+/** An outside service is away, or has asked us to wait. That is no failure of ours, so it uses up no attempt. */
+export class Postponed extends Error {
+  constructor(readonly afterMs: number) {
+    super("The work waits for an outside service.");
+  }
+}
 
 export interface Handler {
   run(subject: string, lease: Lease): Promise<Again>;
@@ -120,13 +126,14 @@ export class Workers {
 
   /** The sweeper finds a lease that ran out, but not work that another has finished since ours was lost. */
   #leave({ key }: Lease, failure: unknown): never {
-    insist(() => this.#options.database.schedule(key), this.#stop.signal).catch(() => {});
+    this.#options.database.insist(() => this.#options.database.schedule(key), this.#stop.signal).catch(() => {});
     throw failure;
   }
 
   async #failed(handler: Handler, lease: Lease, error: unknown): Promise<void> {
     const { key, attempts } = lease;
     if (lease.signal.aborted || error instanceof LeaseLost) return lease.release(0, attempts - 1);
+    if (error instanceof Postponed) return lease.release(error.afterMs, 0);
     this.#options.log.warn({ work: key.kind, subject: key.subject, attempts, cause: causeOf(error) }, "work failed");
     if (!handler.giveUp || attempts < MOST_ATTEMPTS) {
       return lease.release(retryHint.safeParse(error).data?.retryAfterMs ?? backOffMs(attempts), attempts);

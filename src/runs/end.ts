@@ -1,13 +1,13 @@
 import { and, eq, isNull, type SQL } from "drizzle-orm";
+import { refuse, type Refused } from "../actions/command.js";
 import { closeScope } from "../actions/scope.js";
 import type { Services } from "../actions/services.js";
 import { isAdmin } from "../actions/signers.js";
-import { refuse, type Refused } from "../actions/vote.js";
 import { cut } from "../base/text.js";
 import { questions, runs, steps } from "../db/schema.js";
 import { readPerson } from "../people/people.js";
 import { conversationKey } from "./messages.js";
-import { changeRun, type RunCommand, withRun } from "./run.js";
+import { changeRun, withRun, type RunCommand } from "./run.js";
 
 const WITHDRAWN = { completed: "The run ended.", failed: "The run failed.", cancelled: "The run was cancelled." };
 

@@ -1,15 +1,18 @@
 // What a requester's words do to a run, in each of its states.
 import { and, eq, sql } from "drizzle-orm";
-import { type Action, needsPeople, OPEN } from "../actions/action.js";
+import { needsPeople, OPEN, type Action } from "../actions/action.js";
 import { attach } from "../actions/attachments.js";
+import { refuse, type Refused } from "../actions/command.js";
 import { move } from "../actions/move.js";
+import { changeScope } from "../actions/scope.js";
 import type { Services } from "../actions/services.js";
-import { actionsOf, readAction } from "../actions/store.js";
-import { refuse, type Refused } from "../actions/vote.js";
+import { actionsIn, readAction } from "../actions/store.js";
+import { cut } from "../base/text.js";
 import { plans } from "../db/schema.js";
 import type { ToolFile } from "../tools/tool.js";
-import { atGate, decidePlan, type GateOutcome, type GateRefusal, mayRevise, type SeenPlan } from "./gate.js";
-import { changeRun, type RunCommand, withRun } from "./run.js";
+import { LONGEST_TITLE } from "./check-steps.js";
+import { atGate, decidePlan, mayRevise, type GateOutcome, type GateRefusal, type SeenPlan } from "./gate.js";
+import { changeRun, withRun, type RunCommand } from "./run.js";
 import { proceed } from "./steps.js";
 
 /** The requester's own words, and the files that came with them. */
@@ -51,17 +54,16 @@ export function requestChanges(services: Services, seen: SeenPlan, by: string, w
   return atGate(services, "request-changes", seen, by, (command) => revise(command, { words, files: [] }));
 }
 
-function takeBack(command: RunCommand, action: Action, { words }: Feedback): Promise<void> {
+function takeBack(command: RunCommand, action: Action, { words }: Feedback): void {
   const reason = `The requester asked for it to be proposed again with changes: ${words}`;
-  return move(command, action, "withdrawn", { by: command.run.requester, cause: "change_requested", reason });
+  move(command, action, "withdrawn", { by: command.run.requester, cause: "change_requested", reason });
 }
 
 /** The steps and the replanner hear of it. Writes that nobody was shown are taken back, as they were chosen without it. */
 async function steer(command: RunCommand, feedback: Feedback): Promise<Action[]> {
   await keep(command, feedback);
-  const open = (await actionsOf(command.tx.db, command.run.id)).filter(({ status }) => OPEN.includes(status));
-  for (const action of open.filter((each) => !each.readOnly && !needsPeople(each)))
-    await takeBack(command, action, feedback);
+  const open = await actionsIn(command.tx.db, command.run.id, OPEN);
+  for (const action of open.filter((each) => !each.readOnly && !needsPeople(each))) takeBack(command, action, feedback);
   changeRun(command, { concerns: [...command.run.concerns, "The requester gave new feedback."] });
   command.record({ kind: "run.steered", actor: command.run.requester, data: { feedback: feedback.words } });
   await proceed(command);
@@ -88,7 +90,10 @@ export function giveFeedback(
       return { ok: true, took, untouched: [] };
     const refusal = took === "steered" ? undefined : await revise(command, feedback);
     if (refusal) return refuse(command, run.requester, "request-changes", refusal);
-    if (task !== undefined) changeRun(command, { task });
+    if (task !== undefined) {
+      changeRun(command, { task });
+      changeScope(command, { title: cut(task, LONGEST_TITLE) });
+    }
     return { ok: true, took, untouched: took === "steered" ? await steer(command, feedback) : [] };
   });
 }
@@ -103,7 +108,7 @@ export function requestChangedCall(
     const action = await readAction(command.tx.db, id);
     if (!action || !OPEN.includes(action.status))
       return refuse(command, command.run.requester, "withdraw", "closed", id);
-    await takeBack(command, action, feedback);
+    takeBack(command, action, feedback);
     await attach(command, scopeId, "given", feedback.files);
     return { ok: true };
   });

@@ -1,12 +1,12 @@
 import { and, eq } from "drizzle-orm";
 import type { Scope } from "../actions/action.js";
-import { setTicks } from "../actions/scope.js";
+import { refuse, type Refused } from "../actions/command.js";
+import { changeScope } from "../actions/scope.js";
 import type { Services } from "../actions/services.js";
 import { asRecorded, signerOf } from "../actions/signers.js";
-import { refuse, type Refused } from "../actions/vote.js";
 import { only } from "../db/database.js";
 import { plans } from "../db/schema.js";
-import { changeRun, MOST_REVISIONS, type Plan, type Run, type RunCommand, withRun } from "./run.js";
+import { changeRun, MOST_REVISIONS, withRun, type Plan, type Run, type RunCommand } from "./run.js";
 import { addSteps, proceed } from "./steps.js";
 
 export type GateRefusal =
@@ -63,7 +63,7 @@ export function approvePlan(
   ticks?: Scope["ticks"],
 ): Promise<GateOutcome> {
   return atGate(services, "approve-plan", seen, by, async (command) => {
-    if (ticks) await setTicks(command, ticks);
+    if (ticks) changeScope(command, { ticks });
     const { version, steps } = await decidePlan(command, { status: "approved" });
     const approvedTools = [...new Set([...command.run.approvedTools, ...steps.flatMap(({ tools }) => tools)])];
     changeRun(command, { status: "running", approvedTools });
@@ -76,7 +76,7 @@ export function approvePlan(
 
 export function tick(services: Services, seen: SeenPlan, by: string, ticks: Scope["ticks"]): Promise<GateOutcome> {
   return atGate(services, "tick", seen, by, async (command) => {
-    await setTicks(command, ticks);
+    changeScope(command, { ticks });
     command.record({ kind: "plan.ticked", actor: by, data: { version: seen.version, ticks } });
   });
 }

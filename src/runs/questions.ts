@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { attach } from "../actions/attachments.js";
+import { refuse, type Refused } from "../actions/command.js";
 import type { Services } from "../actions/services.js";
 import { isAdmin } from "../actions/signers.js";
-import { refuse, type Refused } from "../actions/vote.js";
 import { cut } from "../base/text.js";
 import { questions } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import { readPerson } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
 import { isWorthKeeping } from "./lessons.js";
-import { changeRun, type Question, type RunCommand, withRun } from "./run.js";
+import { changeRun, withRun, type Question, type RunCommand } from "./run.js";
 import { proceed } from "./steps.js";
 
 export type Asked = Pick<Question, "problem" | "question" | "options" | "context"> & { oneOff?: boolean | null };

@@ -1,16 +1,20 @@
 import { argsOf } from "../actions/action.js";
+import type { Refused } from "../actions/command.js";
 import { editAction } from "../actions/edit.js";
+import { answerInquiry, LONGEST_INQUIRY } from "../actions/inquiry.js";
+import { EDIT_WAITS } from "../actions/refusals.js";
 import type { Services } from "../actions/services.js";
-import { castVotes, type Refused } from "../actions/vote.js";
+import { castVotes } from "../actions/vote.js";
 import { cut } from "../base/text.js";
+import { Postponed } from "../queue/workers.js";
 import type { ArgumentProblem } from "../tools/tool.js";
 import { cancelRun } from "./end.js";
-import { type Feedback, giveFeedback, requestChangedCall } from "./feedback.js";
+import { giveFeedback, requestChangedCall, type Feedback } from "./feedback.js";
 import { approvePlan } from "./gate.js";
 import { isInMainBox, type Message } from "./messages.js";
 import { answerQuestion } from "./questions.js";
-import { type AnyRefusal, EXPLANATIONS } from "./refusals.js";
-import { type Doubt, doubtAbout, type Request, type Situation, waitsOnRequester } from "./requests.js";
+import { EXPLANATIONS, type AnyRefusal } from "./refusals.js";
+import { doubtAbout, waitsOnRequester, type Doubt, type Request, type Situation } from "./requests.js";
 import type { Shortcut } from "./typed.js";
 
 /** What to tell the author privately; null when it worked and the cards will say so. */
@@ -32,10 +36,14 @@ const DOUBTS: Record<Doubt, string> = {
 const NOT_AS_TYPED =
   "Slack has turned part of that into an emoji, a mention or formatting, so I can't be sure what you typed. Put the JSON between ``` marks, or use Edit.";
 
+const ONLY_A_SHORT_ANSWER = `That was not passed on: an answer goes on the card, which takes ${LONGEST_INQUIRY} characters and no files. Please send a shorter one.`;
+
 /** As much as a form takes. */
 export const LONGEST_WORDS = 3000;
 
 function explain(outcome: { ok: true } | Refused<AnyRefusal>): Explanation {
+  // A typed reply is stored, so unlike a click it can wait for Slack.
+  if (!outcome.ok && outcome.refusal === "directory_away") throw new Postponed(2000);
   return outcome.ok ? null : EXPLANATIONS[outcome.refusal];
 }
 
@@ -53,7 +61,7 @@ async function vote(
   reason?: string,
 ): Promise<Explanation> {
   const [outcome] = await castVotes(services, by, [{ action, choice, reason }]);
-  return outcome ? explain(outcome.decision) : null;
+  return outcome ? explain(outcome) : null;
 }
 
 export async function cancel(services: Services, run: string, by: string): Promise<Explanation> {
@@ -70,7 +78,8 @@ export async function reject(
 ): Promise<Explanation> {
   if (request.kind === "outcome") return PLEASE_CLICK;
   if (request.kind === "action") return vote(services, by, request.action.id, "reject", reason);
-  if (request.kind === "question") return explain(await answerQuestion(services, request.question, by, words));
+  if (request.kind === "question" || request.kind === "inquiry")
+    return respond(services, request, by, { words, files: [] });
   return cancel(services, request.state.run.id, by);
 }
 
@@ -95,6 +104,10 @@ export async function respond(
   if (request.kind === "outcome") return PLEASE_CLICK;
   if (request.kind === "question")
     return explain(await answerQuestion(services, request.question, by, feedback.words, feedback.files));
+  if (request.kind === "inquiry") {
+    if (feedback.words.length > LONGEST_INQUIRY || feedback.files.length > 0) return ONLY_A_SHORT_ANSWER;
+    return explain(await answerInquiry(services, request.inquiry, by, feedback.words));
+  }
   if (request.kind === "plan") return steer(services, request.state.run.id, feedback);
   return explain(await requestChangedCall(services, request.action, feedback));
 }
@@ -102,7 +115,8 @@ export async function respond(
 async function approve(services: Services, request: Request, by: string, word: string): Promise<Explanation> {
   if (request.kind === "outcome") return PLEASE_CLICK;
   if (request.kind === "action") return vote(services, by, request.action.id, "approve");
-  if (request.kind === "question") return respond(services, request, by, { words: word, files: [] });
+  if (request.kind === "question" || request.kind === "inquiry")
+    return respond(services, request, by, { words: word, files: [] });
   return explain(await approvePlan(services, { run: request.state.run.id, version: request.plan.version }, by));
 }
 
@@ -114,6 +128,7 @@ async function edit(services: Services, request: Request, message: Message, shor
   if (shortcut.kind !== "edit") return unchanged("problem" in shortcut ? shortcut.problem : "");
   const args = { ...argsOf(request.action), ...shortcut.changes };
   const outcome = await editAction(services, request.action, message.author, { args, isAllShown: true });
+  if (outcome.ok && !outcome.action) return EDIT_WAITS;
   return "problems" in outcome ? unchanged(describeProblems(outcome.problems)) : explain(outcome);
 }
 

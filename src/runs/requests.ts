@@ -1,10 +1,12 @@
 import { and, desc, eq, exists, gt, inArray, isNull, lt, ne, or } from "drizzle-orm";
-import { type Action, needsPeople } from "../actions/action.js";
+import { needsPeople, type Action } from "../actions/action.js";
+import { inquiryCardKey, type Inquiry } from "../actions/inquiry.js";
+import { requesterCardKey } from "../actions/view.js";
 import type { Database } from "../db/database.js";
 import { actions, cards, messages, notes, runs } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import { REQUESTER } from "../policy/policy.js";
-import { conversationKey, inConversation, type Message, replyId, runsAround } from "./messages.js";
+import { conversationKey, inConversation, replyId, runsAround, type Message } from "./messages.js";
 import type { Plan, Question } from "./run.js";
 import { readRunState, type RunState } from "./state.js";
 
@@ -12,6 +14,8 @@ import { readRunState, type RunState } from "./state.js";
 export type Request = { state: RunState; openedAt: number; closedAt: number | null } & (
   | { kind: "plan"; plan: Plan }
   | { kind: "question"; question: Question }
+  /** What a signer has asked about a call. */
+  | { kind: "inquiry"; inquiry: Inquiry }
   | { kind: "action"; action: Action; isTheirs: boolean }
   /** "Did it go through?" Only a click answers it, but a typed "yes" may be meant for it. */
   | { kind: "outcome"; action: Action }
@@ -24,7 +28,7 @@ const CLOCKS_DIFFER_MS = 5000;
 export const cardKey = {
   plan: ({ version }: Pick<Plan, "version">): string => `plan ${version}`,
   question: ({ id }: Question): string => `question ${id}`,
-  action: ({ id, bundle }: Action): string => `thread ${bundle ?? id}`,
+  action: requesterCardKey,
 };
 
 export function requestsOf(state: RunState): Request[] {
@@ -44,6 +48,12 @@ export function requestsOf(state: RunState): Request[] {
       kind: "question",
       question,
     })),
+    ...state.inquiries.flatMap((inquiry): Request[] => {
+      const isOpen =
+        inquiry.answer === null &&
+        state.actions.some(({ number, status }) => number === inquiry.number && status === "pending");
+      return isOpen ? [{ ...span(inquiry.createdAt, null), kind: "inquiry", inquiry }] : [];
+    }),
     ...state.actions.filter(needsPeople).flatMap((action): Request[] => {
       const theirVote = action.votes.find(({ voter }) => voter === run.requester);
       const onTeam: Request = { ...span(action.createdAt, action.decidedAt), kind: "action", action, isTheirs: false };
@@ -121,7 +131,9 @@ export async function doubtAbout(db: Db, request: Request, ts: string, othersAt:
       ? cardKey.plan(request.plan)
       : request.kind === "question"
         ? cardKey.question(request.question)
-        : cardKey.action(request.action);
+        : request.kind === "inquiry"
+          ? inquiryCardKey(request.inquiry)
+          : cardKey.action(request.action);
   const [card] = await db
     .select()
     .from(cards)

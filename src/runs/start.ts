@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { and, count, eq, isNull } from "drizzle-orm";
 import type { Scope } from "../actions/action.js";
 import { attach } from "../actions/attachments.js";
 import { lockScope } from "../actions/command.js";
 import { currentPolicy } from "../actions/policies.js";
-import { openScope, setHold, setTicks } from "../actions/scope.js";
+import { NOT_A_MEMBER } from "../actions/refusals.js";
+import { changeScope, openScope, setHold } from "../actions/scope.js";
 import { asRecorded, signerOf } from "../actions/signers.js";
 import { cut } from "../base/text.js";
 import { only } from "../db/database.js";
@@ -16,11 +18,9 @@ import { lockInbox, writtenSince } from "./messages.js";
 import type { Run, RunServices } from "./run.js";
 import { givenFiles, readRunState } from "./state.js";
 
-export const NOT_A_MEMBER =
-  "Countersign is for full members of this workspace. An admin can list you by name in its configuration.";
-
 export interface Task extends Pick<Run, "origin" | "requester" | "channel" | "thread" | "task" | "context"> {
   channelName: Scope["channelName"];
+  isPublic?: Scope["isPublic"];
   /** When it was asked, by Slack's clock. */
   ts?: string;
   files: ToolFile[];
@@ -67,7 +67,8 @@ export function startRun(services: RunServices, task: Task): Promise<Started> {
       return { ok: false, problem };
     }
 
-    const id = await openScope(tx, { requester, channel, channelName, shown: true });
+    const id = randomUUID();
+    openScope(tx, { id, requester, channel, channelName, thread, title: task.task, isPublic: task.isPublic });
     const command = await lockScope(services, tx, { scope: id });
     const times = { createdAt: command.now, changedAt: command.now };
     await tx.db
@@ -76,7 +77,7 @@ export function startRun(services: RunServices, task: Task): Promise<Started> {
     await attach(command, id, "given", task.files);
     const later = task.ts ? await writtenSince(tx, { channel, thread, author: requester, ts: task.ts }) : [];
     for (const hold of later) await setHold(tx, [id], hold, true);
-    if (task.ticks?.length) await setTicks(command, task.ticks);
+    if (task.ticks?.length) changeScope(command, { ticks: task.ticks });
     const data = {
       task: cut(task.task, 2000),
       channel,
@@ -103,8 +104,8 @@ export async function retryRun(services: RunServices, id: string, by: string): P
   if (by !== run.requester) return { ok: false, problem: "Only the person who asked for this can try it again." };
   if (run.prunedAt) return { ok: false, problem: "That run is too old to try again. Mention me with the task." };
   const files = await givenFiles(database.db, state);
-  const { channelName, ticks } = scope;
-  const started = await startRun(services, { ...run, origin: retryOrigin(id), channelName, ticks, files });
+  const { channelName, isPublic, ticks } = scope;
+  const started = await startRun(services, { ...run, origin: retryOrigin(id), channelName, isPublic, ticks, files });
   await database.schedule({ kind: "show", subject: id });
   return started;
 }

@@ -1,9 +1,10 @@
 import { eq, sql } from "drizzle-orm";
 import type { Action, Scope } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
+import { inquiriesOf, type Inquiry } from "../actions/inquiry.js";
 import { actionsOf } from "../actions/store.js";
 import { plans, questions, runs, scopes, steps, turns } from "../db/schema.js";
-import { type Db, prepared } from "../db/transaction.js";
+import { prepared, type Db } from "../db/transaction.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Plan, Question, Run, Step, StoredTurn } from "./run.js";
 
@@ -15,6 +16,7 @@ export interface RunState {
   steps: Step[];
   questions: Question[];
   actions: Action[];
+  inquiries: Inquiry[];
 }
 
 const ID = sql.placeholder("id");
@@ -47,13 +49,14 @@ export async function readRunState(db: Db, id: string): Promise<RunState | undef
   const [found] = await readRun(db, { id });
   if (!found) return undefined;
   const { run, scope } = found;
-  const [written, planned, asked, actions] = await Promise.all([
+  const [written, planned, asked, actions, inquiries] = await Promise.all([
     run.version > 0 ? readPlans(db, { id }) : [],
     run.version > 0 ? stepsOf(db, id) : [],
     questionsOf(db, id),
     scope.actionCount > 0 ? actionsOf(db, id) : [],
+    scope.actionCount > 0 ? inquiriesOf(db, id) : [],
   ]);
-  return { run, scope, plans: written, steps: planned, questions: asked, actions };
+  return { run, scope, plans: written, steps: planned, questions: asked, actions, inquiries };
 }
 
 export function turnsOf(db: Db, stepId: string): Promise<StoredTurn[]> {
@@ -73,7 +76,7 @@ export function currentActions({ actions }: Pick<RunState, "actions">): Action[]
 }
 
 export function actionsOfStep({ actions }: RunState, step: Step): Action[] {
-  return actions.filter(({ wakes, status }) => wakes.subject === step.id && status !== "superseded");
+  return actions.filter(({ wakes, status }) => wakes?.subject === step.id && status !== "superseded");
 }
 
 export function openQuestions({ questions: asked }: Pick<RunState, "questions">): Question[] {

@@ -1,10 +1,10 @@
 // Stop words, and the holds that outlast the reading of a message. None of this needs Slack or a model to answer.
 import { and, eq, gte, isNull, lt, or } from "drizzle-orm";
+import { refuse, type Refused } from "../actions/command.js";
 import type { Services } from "../actions/services.js";
-import { refuse, type Refused } from "../actions/vote.js";
 import { Database } from "../db/database.js";
 import { messages, runs } from "../db/schema.js";
-import { type Db, Transaction } from "../db/transaction.js";
+import { Transaction, type Db } from "../db/transaction.js";
 import { endRun } from "./end.js";
 import {
   answerMessage,
@@ -12,16 +12,16 @@ import {
   isInMainBox,
   isMessage,
   lockInbox,
-  type Message,
   messagesHolding,
   moveMessage,
   NO_ANSWER,
   privately,
   runsAround,
   runsHeldBy,
+  type Message,
 } from "./messages.js";
 import { EXPLANATIONS } from "./refusals.js";
-import { lockRun, type Run, withRun } from "./run.js";
+import { lockRun, withRun, type Run } from "./run.js";
 import { readShortcut } from "./typed.js";
 
 const NOTHING_RUNS = "Nothing of yours is running here, so there is nothing to cancel. My Home tab lists your runs.";

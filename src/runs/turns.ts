@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { attach } from "../actions/attachments.js";
-import { SKIPPED } from "../actions/claim.js";
-import { type Proposal, propose } from "../actions/propose.js";
+import { SKIPPED } from "../actions/batch.js";
+import type { Proposal } from "../actions/draft.js";
 import { mayUse } from "../actions/signers.js";
+import { submitChecked } from "../actions/submit.js";
 import { cut } from "../base/text.js";
-import { steps, type TurnCall, turns } from "../db/schema.js";
+import { steps, turns, type TurnCall } from "../db/schema.js";
 import type { Profile } from "../people/people.js";
 import type { Policy } from "../policy/policy.js";
 import type { Lease } from "../queue/lease.js";
@@ -13,7 +14,7 @@ import type { ToolFile, ToolSpec } from "../tools/tool.js";
 import type { Toolbox } from "../tools/toolbox.js";
 import { endRun } from "./end.js";
 import { ask, type Asked } from "./questions.js";
-import { changeRun, type Run, type RunCommand, withRun, type RunServices, type Step } from "./run.js";
+import { changeRun, withRun, type Run, type RunCommand, type RunServices, type Step } from "./run.js";
 import { stepsOf } from "./state.js";
 import { proceed, screensOf } from "./steps.js";
 
@@ -82,7 +83,7 @@ async function endStep(command: RunCommand, step: Step, ending: Ending): Promise
   await proceed(command);
 }
 
-/** A turn commits with its actions and questions, or not at all. False if the step has ended, or waits for votes. */
+/** A turn commits with its actions and questions, or not at all. False if the step has ended, or waits for its actions. */
 export function commitTurn(services: RunServices, lease: Lease, step: Step, taken: NewTurn): Promise<boolean> {
   return withRun(services, "commit-turn", step.runId, async (command) => {
     const { tx, run, scope } = command;
@@ -114,7 +115,7 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
     }
 
     const id = randomUUID();
-    const proposed = await propose(command, { batch: id, wakes: lease.key }, proposals);
+    const proposed = await submitChecked(command, proposals, { batch: id, wakes: lease.key });
     const numbers = proposed.map(({ number }) => number);
     const stored: TurnCall[] = [];
     for (const call of calls) {
@@ -126,7 +127,7 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
       }
     }
     tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number: taken.number, raw: taken.raw, calls: stored }));
-    return proposed.length === 0 || proposed.some(({ status }) => status !== "pending");
+    return proposed.length === 0;
   });
 }
 

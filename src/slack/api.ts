@@ -1,4 +1,10 @@
-import { WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from "@slack/web-api";
+import {
+  WebAPIHTTPError,
+  WebAPIPlatformError,
+  WebAPIRequestError,
+  WebAPIRateLimitedError,
+  WebClient,
+} from "@slack/web-api";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { point } from "../db/point.js";
@@ -24,6 +30,15 @@ const OF_THE_TOKEN = /^(invalid_auth|not_authed|token_revoked|token_expired|acco
 export function isFinal(error: unknown): boolean {
   const code = codeOf(error);
   return code !== null && !PASSING.test(code) && !OF_THE_TOKEN.test(code);
+}
+
+/** Whether the failure is Slack's: it cannot be reached, it is in trouble, or it does not take our token just now. */
+export function isOutage(error: unknown): boolean {
+  return (
+    error instanceof WebAPIRequestError ||
+    error instanceof WebAPIHTTPError ||
+    (codeOf(error) !== null && !isFinal(error))
+  );
 }
 
 const identity = z.object({
@@ -101,8 +116,8 @@ export class SlackApi {
 // If a thousand waiters all came back when the limit lifts, they would keep the workers from every other channel.
 function placeIn(line: Line, waiter: string | undefined): number {
   if (!waiter) return line.opensAt - Date.now();
-  const held = line.places.get(waiter) ?? 0;
-  if (held < line.opensAt) {
+  const promised = line.places.get(waiter) ?? 0;
+  if (promised < line.opensAt) {
     line.lastPlace = Math.max(line.lastPlace + SPACING_MS, line.opensAt);
     line.places.set(waiter, line.lastPlace);
   }

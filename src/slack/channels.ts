@@ -5,23 +5,23 @@ const NAMES_LAST_MS = 5 * 60_000;
 
 /** Channels' names and ids. */
 export class Channels {
-  readonly #facts: Recent<{ name: string; isPublic: boolean }>;
+  readonly #described: Recent<{ name: string; isPublic: boolean }>;
   readonly #ids: Recent<Map<string, string>>;
 
   constructor(readonly api: SlackApi) {
-    this.#facts = new Recent((channel) => this.#lookUp(channel));
+    this.#described = new Recent((channel) => this.#describe(channel));
     this.#ids = new Recent(() => this.#list());
   }
 
   /** `#name`, or empty for a direct or group message. */
   async nameOf(channel: string): Promise<string> {
-    return channel.startsWith("D") ? "" : (await this.#facts.get(NAMES_LAST_MS, channel)).name;
+    return channel.startsWith("D") ? "" : (await this.#described.get(NAMES_LAST_MS, channel)).name;
   }
 
   /** Whether everyone in the workspace may read it. False when Slack will not say. */
   async isPublic(channel: string): Promise<boolean> {
     if (channel.startsWith("D")) return false;
-    return (await this.#facts.get(NAMES_LAST_MS, channel).catch(() => null))?.isPublic ?? false;
+    return (await this.#described.get(NAMES_LAST_MS, channel).catch(() => null))?.isPublic ?? false;
   }
 
   /** Whether the bot can post there. Asked afresh, as it may have just been invited. */
@@ -45,7 +45,7 @@ export class Channels {
       ?.id;
   }
 
-  async #lookUp(channel: string): Promise<{ name: string; isPublic: boolean }> {
+  async #describe(channel: string): Promise<{ name: string; isPublic: boolean }> {
     const info = await this.api.call("conversations.info", (client) => client.conversations.info({ channel }));
     const { name, is_mpim, is_im, is_private } = info.channel ?? {};
     return { name: name && !is_mpim ? `#${name}` : "", isPublic: is_private === false && !is_mpim && !is_im };

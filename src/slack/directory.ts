@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { currentPolicy } from "../actions/policies.js";
+import { signerOf } from "../actions/signers.js";
 import { cut, storable } from "../base/text.js";
+import { within } from "../base/time.js";
 import type { Database } from "../db/database.js";
 import type { Standing } from "../db/schema.js";
-import { findPeople, type Profile, readPeople, savePeople } from "../people/people.js";
+import { findPeople, readPeople, savePeople, type Profile } from "../people/people.js";
 import { membersOf } from "../policy/groups.js";
-import { type Budget, spend } from "../queue/budget.js";
-import { codeOf, type Identity, RateLimited, type SlackApi } from "./api.js";
+import type { Policy } from "../policy/policy.js";
+import { spend, type Budget } from "../queue/budget.js";
+import { codeOf, RateLimited, type Identity, type SlackApi } from "./api.js";
 import { Recent } from "./recent.js";
 
 export const slackUser = z.object({
@@ -32,7 +35,12 @@ const SYNCED_FOR_MS = 12 * 60 * 60_000;
 /** Slack allows a hundred lookups a minute, and a vote that finds none left cannot be counted. */
 const SYNC_BUDGET: Budget = { name: "directory", perMinute: 30, burst: 40 };
 
-export function standingOf(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
+/** The people whom a card names are looked up before the sync gets to them, out of what it leaves. */
+const CARD_BUDGET: Budget = { name: "directory for cards", perMinute: 20, burst: 20 };
+const CARD_WAITS_MS = 1500;
+const GROUPS_LAST_MS = 10 * 60_000;
+
+export function standingInSlack(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
   if (user.deleted) return "deactivated";
   if (user.is_bot || user.id === "USLACKBOT") return "bot";
   const isOurs =
@@ -44,6 +52,9 @@ export function standingOf(user: SlackUser, { team_id, enterprise_id }: Partial<
 /** Keeps `people` in step with Slack. */
 export class Directory {
   readonly #userGroups = new Recent(() => this.#listUserGroups());
+  /** When each set of members was last looked up for a card. */
+  readonly #groupsSeenAt = new Map<string, number>();
+  #saves = 0;
 
   constructor(
     readonly api: SlackApi,
@@ -77,13 +88,31 @@ export class Directory {
   /** Looks up everyone whom the policy names, or named when last seen. Returns the entries that match nobody. */
   async sync(): Promise<string[]> {
     const policy = await currentPolicy(this.database.db);
-    const named = membersOf(policy, Object.keys(policy.groups));
+    return this.#sync(membersOf(policy, Object.keys(policy.groups)), SYNC_BUDGET);
+  }
+
+  /** Looks up the members of groups that a card is about to name. True if that may have brought news. */
+  async lookUpGroups(policy: Policy, groups: string[]): Promise<boolean> {
+    const named = membersOf(policy, groups);
+    const key = JSON.stringify(named);
+    if (groups.length === 0 || Date.now() - (this.#groupsSeenAt.get(key) ?? 0) < GROUPS_LAST_MS) return false;
+    this.#groupsSeenAt.set(key, Date.now());
+    const before = this.#saves;
+    // The card does not wait long. Whoever is found later has it drawn again.
+    await within(
+      CARD_WAITS_MS,
+      this.#sync(named, CARD_BUDGET).catch(() => this.#groupsSeenAt.delete(key)),
+    );
+    return this.#saves > before;
+  }
+
+  async #sync(named: ReturnType<typeof membersOf>, budget: Budget): Promise<string[]> {
     const userGroups = await this.#namedUserGroups();
     const known = await findPeople(this.database.db, named);
     const unknown = named.userGroups.filter((handle) => !userGroups.has(handle)).map((handle) => `@${handle}`);
     for (const email of named.emails.filter((wanted) => !known.some((person) => person.email === wanted))) {
-      await this.#pace();
-      const user = await this.#lookUp("users.lookupByEmail", { email });
+      await this.#pace(budget);
+      const user = await this.#askSlack("users.lookupByEmail", { email });
       if (user) await this.#save([user], userGroups);
       else unknown.push(email);
     }
@@ -100,7 +129,7 @@ export class Directory {
       const hasMoved =
         named.userGroups.filter((handle) => stored?.userGroups.includes(handle)).join() !== inUserGroups(id);
       if (stored && !hasMoved && Date.now() - stored.seenAt.getTime() < SYNCED_FOR_MS) continue;
-      await this.#pace();
+      await this.#pace(budget);
       await this.refresh([id]);
     }
     const found = await readPeople(this.database.db, named.ids);
@@ -108,12 +137,12 @@ export class Directory {
   }
 
   /** A large company is synced in several goes. */
-  async #pace(): Promise<void> {
-    if (!(await spend(this.database, SYNC_BUDGET))) throw new RateLimited(60_000);
+  async #pace(budget: Budget): Promise<void> {
+    if (!(await spend(this.database, budget))) throw new RateLimited(60_000);
   }
 
   #profile(user: SlackUser, userGroups: Map<string, string[]>): Profile {
-    const standing = standingOf(user, this.identity);
+    const standing = standingInSlack(user, this.identity);
     return {
       id: user.id,
       name: cut(storable(user.profile?.real_name || user.real_name || user.name || user.id), 80),
@@ -125,16 +154,34 @@ export class Directory {
     };
   }
 
-  #save(users: SlackUser[], userGroups: Map<string, string[]>): Promise<void> {
+  async #save(users: SlackUser[], userGroups: Map<string, string[]>): Promise<void> {
     const profiles = users.map((user) => this.#profile(user, userGroups));
-    return this.database.transact("save-people", (tx) => savePeople(tx, profiles));
+    await this.database.transact("save-people", async (tx) => {
+      const [policy, known] = await Promise.all([
+        currentPolicy(tx.db),
+        readPeople(
+          tx.db,
+          profiles.map(({ id }) => id),
+        ),
+      ]);
+      await savePeople(tx, profiles);
+      for (const profile of profiles) {
+        const [was = [], is = []] = [known.get(profile.id), profile].map((person) => signerOf(policy, person)?.groups);
+        const changed = [...was, ...is].filter((group) => was.includes(group) !== is.includes(group));
+        for (const group of changed) tx.schedule({ kind: "redraw", subject: group });
+      }
+    });
+    this.#saves++;
   }
 
   #user(user: string): Promise<SlackUser | null> {
-    return this.#lookUp("users.info", { user });
+    return this.#askSlack("users.info", { user });
   }
 
-  async #lookUp(method: "users.info" | "users.lookupByEmail", args: Record<string, string>): Promise<SlackUser | null> {
+  async #askSlack(
+    method: "users.info" | "users.lookupByEmail",
+    args: Record<string, string>,
+  ): Promise<SlackUser | null> {
     try {
       return z.object({ user: slackUser }).parse(await this.api.call(method, (client) => client.apiCall(method, args)))
         .user;

@@ -25,6 +25,8 @@ export interface Toolbox {
   find(name: string): Tool | undefined;
   /** Takes one of the source's places and returns what gives it back; null when all are taken. */
   reserve(source: string): (() => void) | null;
+  /** How many places the source of this tool has. */
+  concurrencyOf(tool: string): number;
   problems(): Problem[];
   /** What MCP servers claim is read-only, and the configuration does not yet list. */
   hints(): { source: string; readOnly: string[] }[];
@@ -79,12 +81,13 @@ function assemble(sources: Map<string, Source>, hide: Hide, warn: (message: stri
       const taken = busy.get(source) ?? 0;
       if (taken >= (sources.get(source)?.concurrency ?? 0)) return null;
       busy.set(source, taken + 1);
-      let held = true;
+      let isTaken = true;
       return () => {
-        if (held) busy.set(source, (busy.get(source) ?? 1) - 1);
-        held = false;
+        if (isTaken) busy.set(source, (busy.get(source) ?? 1) - 1);
+        isTaken = false;
       };
     },
+    concurrencyOf: (tool) => sources.get(current().tools.get(tool)?.spec.source ?? "")?.concurrency ?? 1,
     problems: () =>
       [...sources]
         .flatMap(([name, source]) => source.problems().map((message) => ({ source: name, message })))

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type Action, audienceOf, hasEnded, nextDeadline } from "../../src/actions/action.js";
+import { audienceOf, hasEnded, nextDeadline, type Action } from "../../src/actions/action.js";
 import { turnOrder } from "../../src/actions/claim.js";
 import { whyNotEscalate } from "../../src/actions/deadline.js";
 import { decideVote, type Voting } from "../../src/actions/decide-vote.js";

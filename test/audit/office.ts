@@ -13,7 +13,7 @@ import { castVotes } from "../../src/actions/vote.js";
 import { parseConfiguration } from "../../src/config/load.js";
 import { Database } from "../../src/db/database.js";
 import { defineSource, defineTool } from "../../src/index.js";
-import { type Profile, savePeople } from "../../src/people/people.js";
+import { savePeople, type Profile } from "../../src/people/people.js";
 import { openToolbox } from "../../src/tools/toolbox.js";
 import { newMigratedDatabase } from "../support/postgres.js";
 

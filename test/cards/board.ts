@@ -1,9 +1,10 @@
 // Boards made by hand, with the playground's sample people. Cards are a pure function of them.
-import { type Action, digestOf, freeze } from "../../src/actions/action.js";
+import { digestOf, freeze, type Action } from "../../src/actions/action.js";
 import type { Person } from "../../src/people/people.js";
 import type { Policy, Requirement } from "../../src/policy/policy.js";
 import type { Plan, Question, Run, Step } from "../../src/runs/run.js";
-import type { Board, Card, Sent } from "../../src/slack/cards/card.js";
+import type { Board } from "../../src/slack/approvals/board.js";
+import type { Card, Sent } from "../../src/slack/cards/card.js";
 import { runCards } from "../../src/slack/runs/run-cards.js";
 import type { JsonObject, ToolSpec } from "../../src/tools/tool.js";
 

@@ -1,16 +1,32 @@
 // Every card, modal and Home tab in each of its states. `scripts/screenshots.ts` draws them.
 import type { KnownBlock, ModalView } from "@slack/types";
 import type { Action } from "../../src/actions/action.js";
-import { signingCard } from "../../src/slack/approvals/approval-cards.js";
-import { fallbackText } from "../../src/slack/cards/blocks.js";
-import type { Board } from "../../src/slack/cards/card.js";
-import { type Home, homeView, lessonEntry, runEntry } from "../../src/slack/home/view.js";
-import { prose } from "../../src/slack/cards/prose.js";
+import type { Board } from "../../src/slack/approvals/board.js";
+import { signingCard } from "../../src/slack/approvals/cards.js";
 import { editModal } from "../../src/slack/approvals/edit-form.js";
-import { bundleModal, reviewModal } from "../../src/slack/approvals/review-form.js";
-import { answerModal, escalateModal, feedbackModal, planModal, rejectModal } from "../../src/slack/runs/forms.js";
-import { action, ADA, board, BUNDLE, delivered, HIGH, INES, MEDIUM, NOW, OMAR, OURS } from "./board.js";
-import { plan, question, specOf, stepsOf, WEN } from "./board.js";
+import { bundleModal, escalateModal, rejectModal, reviewModal } from "../../src/slack/approvals/forms.js";
+import { fallbackText } from "../../src/slack/cards/blocks.js";
+import { prose } from "../../src/slack/cards/prose.js";
+import { homeView, lessonEntry, runEntry, type Home } from "../../src/slack/home/view.js";
+import { answerModal, feedbackModal, planModal } from "../../src/slack/runs/forms.js";
+import {
+  action,
+  ADA,
+  board,
+  BUNDLE,
+  delivered,
+  HIGH,
+  INES,
+  MEDIUM,
+  NOW,
+  OMAR,
+  OURS,
+  plan,
+  question,
+  specOf,
+  stepsOf,
+  WEN,
+} from "./board.js";
 
 export interface Exhibit {
   name: string;

@@ -1,10 +1,11 @@
 // Drawing ten times as much may cost ten times the work. These count; they do not time.
 import { expect, test } from "vitest";
 import type { Action } from "../../src/actions/action.js";
-import type { Board, Sent } from "../../src/slack/cards/card.js";
-import { runCards } from "../../src/slack/runs/run-cards.js";
-import { bundleModal, reviewModal } from "../../src/slack/approvals/review-form.js";
+import type { Board } from "../../src/slack/approvals/board.js";
+import { bundleModal, reviewModal } from "../../src/slack/approvals/forms.js";
+import type { Sent } from "../../src/slack/cards/card.js";
 import { planModal } from "../../src/slack/runs/forms.js";
+import { runCards } from "../../src/slack/runs/run-cards.js";
 import { action, board, BUNDLE, delivered, plan, stepsOf } from "./board.js";
 
 const many = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));

@@ -11,7 +11,12 @@ const MEASURED_ROWS = 200;
 
 const approvals = ({ votes }: ActionHistory): RecordedVote[] => votes.filter(({ choice }) => choice === "approve");
 const rejections = ({ votes }: ActionHistory): RecordedVote[] => votes.filter(({ choice }) => choice === "reject");
-const remarkOn = (vote: RecordedVote): string => (vote.choice === "approve" && !vote.counted ? ", not counted" : "");
+const remarkOn = (vote: RecordedVote): string =>
+  vote.takenBackAt
+    ? `, taken back ${vote.takenBackAt}`
+    : vote.choice === "approve" && !vote.counted
+      ? ", not counted"
+      : "";
 
 function inFull(vote: RecordedVote): string {
   const { name, email, id, groups, at } = vote;
@@ -46,6 +51,11 @@ const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
   run: (it) => it.run,
   action: (it) => it.action,
   digest: (it) => it.digest,
+  escalated_by: (it) => it.escalatedBy,
+  escalation_reason: (it) => it.escalationReason,
+  facts: (it) => it.facts.map(({ label, value }) => `${label}: ${JSON.stringify(value) ?? "not set"}`).join("; "),
+  questions: (it) =>
+    it.inquiries.map(({ asker, question, answer }) => `${asker}: ${question} (${answer ?? "no answer"})`).join("; "),
 };
 
 async function* asCsv(histories: Histories): AsyncGenerator<string> {
@@ -66,29 +76,31 @@ async function* asJson(histories: Histories): AsyncGenerator<string> {
 
 function tableRow(history: ActionHistory): string[] {
   const { askedAt, requester, tool, args, tier, rule, outcome } = history;
-  const signers = approvals(history).map(({ name }) => cut(name, 24));
+  const signers = approvals(history)
+    .filter(({ takenBackAt }) => !takenBackAt)
+    .map(({ name }) => cut(name, 24));
   const refusers = rejections(history).map(({ name }) => cut(name, 24));
   return [
     clock(askedAt),
     cut(requester.name, 24),
     tool,
     `${tier} (${rule === null ? "default" : `rule ${rule}`})`,
-    signers.join(", ") || "-",
+    `${signers.join(", ") || "-"}${history.escalatedTo ? ` (escalated by ${history.escalatedBy ?? "its timer"})` : ""}`,
     refusers.length > 0 ? `${outcome} by ${refusers.join(", ")}` : outcome,
     cut(args, 80),
   ];
 }
 
 async function* asTable(histories: Histories): AsyncGenerator<string> {
-  const held = [["ASKED (UTC)", "BY", "TOOL", "TIER", "SIGNED BY", "OUTCOME", "ARGUMENTS"]];
+  const rows = [["ASKED (UTC)", "BY", "TOOL", "TIER", "SIGNED BY", "OUTCOME", "ARGUMENTS"]];
   let widths: number[] | undefined;
   let count = 0;
   const release = (): string => {
-    const measured = (widths ??= widthsOf(held));
-    return held.splice(0).reduce((text, row) => `${text}${aligned(row, measured)}\n`, "");
+    const measured = (widths ??= widthsOf(rows));
+    return rows.splice(0).reduce((text, row) => `${text}${aligned(row, measured)}\n`, "");
   };
   for await (const history of histories) {
-    held.push(tableRow(history));
+    rows.push(tableRow(history));
     if (++count % MEASURED_ROWS === 0) yield release();
   }
   if (count === 0) yield "No action matches.\n";

@@ -4,7 +4,7 @@ import { nearest } from "../../config/problems.js";
 import type { Profile } from "../../people/people.js";
 import { membersOf } from "../../policy/groups.js";
 import type { Policy } from "../../policy/policy.js";
-import { standingOf } from "../../slack/directory.js";
+import { standingInSlack } from "../../slack/directory.js";
 import { type Finding, findingsFor } from "./finding.js";
 import { couldNotAsk, refusalOf } from "./slack-client.js";
 
@@ -35,7 +35,7 @@ class Roll {
       name: user.real_name ?? user.name ?? id,
       email: user.profile?.email?.toLowerCase() ?? null,
       timeZone: null,
-      standing: standingOf({ ...user, id }, this.team),
+      standing: standingInSlack({ ...user, id }, this.team),
       userGroups: [],
     };
     this.profiles.set(id, profile);

@@ -151,7 +151,7 @@ async function explain(policy: Policy, tools: Toolbox, tool: Tool, given: JsonOb
 
   const usable = options.requester ? spec : { ...spec, allow: null };
   const judged = judgeTrial(policy, requester, usable, { ...call, facts: facts.values });
-  const requirement = tighten(policy, judged, { rejected: [], forRequester: caution ? [caution] : [], forSomeone: [] });
+  const requirement = tighten(policy, judged, { floors: [], forRequester: caution ? [caution] : [], forSomeone: [] });
   const first = usesSame(policy, spec.name) ? ["This is taken to be the first such call, so calls.same is 0."] : [];
   requirement.notes = [...requirement.notes, ...notes, ...first, ...(note ? [note] : [])];
 

@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { offlineServices } from "../../actions/services.js";
 import { actionsOf } from "../../actions/store.js";
 import { cancelRun } from "../../runs/end.js";
 import { readRun } from "../../runs/run.js";
@@ -14,12 +15,7 @@ export async function run(_: object, id: string): Promise<void> {
     if (!(await readRun(database.db, id)))
       throw new UsageError(`There is no run ${id}. \`countersign runs list\` shows them.`);
     // Cancelling calls no tool and reads nothing that one stored.
-    const services = {
-      database,
-      tools: await withoutTools(),
-      storeKey: Buffer.alloc(32),
-      log: pino({ enabled: false }),
-    };
+    const services = offlineServices(database, await withoutTools(), pino({ enabled: false }));
     if (!(await cancelRun(services, id, operator())).ok) {
       process.exitCode = 1;
       return print(`That run had already ended: it is ${(await readRun(database.db, id))?.status}.`);

@@ -21,20 +21,37 @@ export const controls = pgTable(
   (table) => [check("controls_one_row", sql`${table.one}`)],
 );
 
-export const scopes = pgTable("scopes", {
-  id: uuid().primaryKey(),
-  requester: text().notNull(),
-  channel: text().notNull(),
-  channelName: text().notNull(),
-  /** Whether its changes are drawn as cards. */
-  shown: boolean().notNull(),
-  /** The ticked checkboxes. */
-  ticks: text().array().$type<("web" | "code")[]>().notNull().default([]),
-  /** What must be dealt with before any of its calls starts, such as a message that is still unread. */
-  holds: text().array().notNull().default([]),
-  actionCount: integer().notNull().default(0),
-  closedAt: moment(),
-});
+export const scopes = pgTable(
+  "scopes",
+  {
+    id: uuid().primaryKey(),
+    requester: text().notNull(),
+    /** The program that asks in the requester's name. Null for a run. */
+    client: text(),
+    /** What its calls are for, in the asker's words. */
+    title: text().notNull().default(""),
+    /** Where the requester's own cards go: a channel, or their id for direct messages. */
+    channel: text().notNull(),
+    channelName: text().notNull(),
+    thread: text(),
+    /** Whether the whole workspace can read where it was asked. If not, only those who may sign see its title. */
+    isPublic: boolean().notNull().default(false),
+    /** The ticked checkboxes. */
+    ticks: text().array().$type<("web" | "code")[]>().notNull().default([]),
+    /** What must be dealt with before any of its calls starts, such as a message that is still unread. */
+    holds: text().array().notNull().default([]),
+    actionCount: integer().notNull().default(0),
+    closedAt: moment(),
+    /** When retention starts counting: when it closed or, for a scope that nobody closes, its last submission. */
+    idleFrom: moment(),
+    prunedAt: moment(),
+  },
+  (table) => [
+    index("scopes_to_prune")
+      .on(table.idleFrom)
+      .where(sql`${table.idleFrom} is not null and ${table.prunedAt} is null`),
+  ],
+);
 
 export type ActionStatus =
   | "pending"
@@ -54,7 +71,13 @@ export type ActionCause =
   /** An earlier call of its batch did not succeed. */
   | "skipped"
   /** The requester asked for it to be proposed again with changes. */
-  | "change_requested";
+  | "change_requested"
+  /** A signer left it out of a card for several calls. That rejects this row alone. */
+  | "unticked"
+  /** It is approved, and waits because its facts cannot be looked up again. */
+  | "lookup_failed"
+  /** It is approved, and waits because its tool cannot be reached. */
+  | "unsent";
 
 export const actions = pgTable(
   "actions",
@@ -67,9 +90,12 @@ export const actions = pgTable(
     number: integer().notNull(),
     /** Actions proposed together. */
     batch: uuid().notNull(),
+    /** It starts once the actions of its batch's earlier stages have ended. */
+    stage: integer().notNull().default(0),
     /** Actions that share a card. */
     bundle: uuid(),
-    wakes: jsonb().$type<WorkKey>().notNull(),
+    /** The work that is made due when its whole batch has ended. */
+    wakes: jsonb().$type<WorkKey>(),
     requester: text().notNull(),
     tool: text().notNull(),
     definition: text().notNull(),
@@ -85,17 +111,28 @@ export const actions = pgTable(
     judged: jsonb().notNull(),
     requirement: jsonb().notNull(),
     totals: jsonb(),
-    /** The groups and `user:` ids whose inbox it is in. */
+    facts: jsonb(),
+    /** The same call in other scopes, as it stood when this one was asked for. */
+    earlier: jsonb(),
+    /** The groups and `user:` ids whose inbox it may be in. It only narrows the search: the view decides. */
     audience: text().array().notNull(),
     repeat: boolean().notNull(),
     replaces: uuid(),
     editedBy: text(),
+    /** An edit that waits for its facts. Until it is saved or refused, nobody can approve. */
+    slowEdit: jsonb(),
     escalatedTo: text(),
+    /** Null when its timer escalated it. */
+    escalatedBy: text(),
+    escalationReason: text(),
     preview: jsonb().$type<{ ok: boolean; text: string }>(),
     remindAt: moment(),
     /** When a started call is given up. */
     callDeadline: moment(),
     sends: integer().notNull().default(0),
+    /** Since when an outage has kept it from starting, and when it is next looked at. */
+    delayedSince: moment(),
+    retryAt: moment(),
     cause: text().$type<ActionCause>(),
     /** Why it did not succeed, short enough for a card. */
     reason: text(),
@@ -109,6 +146,9 @@ export const actions = pgTable(
   },
   (table) => [
     index().on(table.scopeId),
+    index("actions_same_write")
+      .on(table.digest, table.changedAt)
+      .where(sql`not ${table.readOnly}`),
     index().on(table.requester, table.tool, table.createdAt),
     index("actions_waiting")
       .on(table.createdAt)
@@ -131,6 +171,37 @@ export const votes = pgTable(
     at: moment().notNull(),
   },
   (table) => [primaryKey({ columns: [table.actionId, table.voter] })],
+);
+
+/** What someone who may sign has asked the requester about a call. */
+export const inquiries = pgTable(
+  "inquiries",
+  {
+    id: uuid().primaryKey(),
+    scopeId: uuid()
+      .notNull()
+      .references(() => scopes.id),
+    /** The call's number, so that it stays with the call through edits. */
+    number: integer().notNull(),
+    asker: text().notNull(),
+    question: text().notNull(),
+    answer: text(),
+    createdAt: moment().notNull(),
+  },
+  (table) => [index().on(table.scopeId)],
+);
+
+/** Makes writes that share a lookup run one at a time. */
+export const factLocks = pgTable(
+  "fact_locks",
+  {
+    key: text().primaryKey(),
+    actionId: uuid().notNull(),
+    /** Names one recheck. A worker that wakes up late cannot use the lock of a newer one. */
+    token: uuid().notNull(),
+    until: moment().notNull(),
+  },
+  (table) => [index().on(table.actionId)],
 );
 
 export type AttachmentRole = "given" | "picture" | "image" | "file" | "before" | "after";

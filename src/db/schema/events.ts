@@ -6,7 +6,8 @@ export type EventKind =
   | `run.${"started" | "refused" | "completed" | "failed" | "cancelled"}`
   | `plan.${"proposed" | "approved" | "changes_requested" | "ticked"}`
   | `question.${"asked" | "answered"}`
-  | `action.${"proposed" | "voted" | "escalated" | "resent"}`
+  | `action.${"proposed" | "voted" | "unsigned" | "escalated" | "resent" | "delayed"}`
+  | `inquiry.${"asked" | "answered"}`
   | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`
   | `calls.${"paused" | "resumed"}`

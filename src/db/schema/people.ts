@@ -1,7 +1,14 @@
-import { boolean, index, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import { boolean, index, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
 import { moment } from "./columns.js";
 
 export type Standing = "member" | "guest" | "outsider" | "bot" | "deactivated";
+
+/** Something that waits, or waited, for a person. `id` is that of a bundle, an action or a question, or a plan's version. */
+export interface HomeRow {
+  kind: "bundle" | "unknown" | "inquiry" | "plan" | "question";
+  scope: string;
+  id: string;
+}
 
 /** Who is who, as last seen in Slack. */
 export const people = pgTable(
@@ -15,10 +22,13 @@ export const people = pgTable(
     /** Handles, without the `@`. */
     userGroups: text().array().notNull(),
     seenAt: moment().notNull().defaultNow(),
+    /** When they got the reminder that still lists something. */
     remindedAt: moment(),
     homeOpenedAt: moment(),
     /** The tab and page that their Home is on. */
     homePlace: text(),
+    /** The rows on that page. They keep their places until it is opened again. */
+    homeRows: jsonb().$type<HomeRow[]>(),
   },
   (table) => [index().on(table.email), index().using("gin", table.userGroups)],
 );

@@ -43,6 +43,9 @@ export const runs = pgTable(
     /** What the replanner has yet to look at. No step starts meanwhile. */
     concerns: text().array().notNull().default([]),
     tokens: integer().notNull().default(0),
+    /** Since when the model has not answered for it, and why. */
+    modelAwaySince: moment(),
+    modelProblem: text(),
     /** The answer, or why it failed or was cancelled. */
     ending: text(),
     endedBy: text(),
@@ -58,9 +61,6 @@ export const runs = pgTable(
     index("runs_unfinished")
       .on(table.requester)
       .where(sql`${table.endedAt} is null`),
-    index("runs_to_prune")
-      .on(table.endedAt)
-      .where(sql`${table.endedAt} is not null and ${table.prunedAt} is null`),
   ],
 );
 

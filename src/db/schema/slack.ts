@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { boolean, index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import { boolean, index, jsonb, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import { moment } from "./columns.js";
 
 export interface SharedFile {
@@ -58,11 +58,15 @@ export const messages = pgTable(
 export const cards = pgTable(
   "cards",
   {
-    /** A scope's id or a note's. */
+    /** The id of a scope or a note, or a person's for their reminder. */
     owner: text().notNull(),
     key: text().notNull(),
     channel: text(),
     thread: text(),
+    /** The signer whose direct message it is. */
+    person: text(),
+    /** Whether it is deleted once it is no longer drawn. Every other card stays, and says how it ended. */
+    isPassing: boolean().notNull().default(false),
     /** Null until Slack has confirmed the post. */
     ts: text(),
     /** Of the content on screen; null while that is in doubt. */
@@ -77,6 +81,26 @@ export const cards = pgTable(
       .default(sql`clock_timestamp()`),
   },
   (table) => [primaryKey({ columns: [table.owner, table.key] }), index().on(table.ts)],
+);
+
+/** Posts and updates of a card that may yet land in Slack, and the copies that such posts have left. */
+export const lateSends = pgTable(
+  "late_sends",
+  {
+    id: uuid().primaryKey().defaultRandom(),
+    owner: text().notNull(),
+    card: text().notNull(),
+    kind: text().$type<"post" | "update" | "copy">().notNull(),
+    channel: text(),
+    thread: text(),
+    /** Only a copy has one. */
+    ts: text(),
+    begunAt: moment().notNull().defaultNow(),
+    notedAt: moment()
+      .notNull()
+      .default(sql`clock_timestamp()`),
+  },
+  (table) => [index().on(table.owner)],
 );
 
 /** Clicks that have come over HTTP, so that a copy of a signed request is refused. */

@@ -6,6 +6,8 @@ export type WorkKind =
   | "plan"
   | "step"
   | "review"
+  | "batch"
+  | "edit"
   | "deadline"
   | "preview"
   | "rejudge"
@@ -18,7 +20,9 @@ export type WorkKind =
   | "show"
   | "note"
   | "home"
+  | "redraw"
   | "remind"
+  | "reminder"
   | "email"
   | "webhook";
 

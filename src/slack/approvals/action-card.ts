@@ -1,122 +1,125 @@
 import type { KnownBlock } from "@slack/types";
-import { type Action, escalationOf } from "../../actions/action.js";
+import type { Action } from "../../actions/action.js";
+import type { Bundle } from "../../actions/view.js";
 import { cut } from "../../base/text.js";
 import {
   bold,
   button,
   buttons,
   code,
-  fitsMessage,
-  type Line,
-  line,
-  link,
-  markup,
-  mention,
   fallbackText,
+  fitsMessage,
+  line,
+  markup,
   paragraph,
   preformatted,
   someLines,
 } from "../cards/blocks.js";
-import { type Board, type Content, nameOf } from "../cards/card.js";
-import { clickLines, editOf, evidence, summaryOf, warningsOf } from "./evidence.js";
-import { excerptOf, payloadOf } from "./payload.js";
-import { isForTheTeam, outcome, quietUntil, STATUS, tally, terms } from "./wording.js";
+import type { Content } from "../cards/card.js";
+import type { Board } from "./board.js";
+import { clickLines, editOf, evidence, factsOf, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
+import { excerptOf, mayBeFolded } from "./payload.js";
+import {
+  askedBy,
+  askerOf,
+  detailsButton,
+  headline,
+  inquiryBlocks,
+  outcome,
+  phaseOf,
+  quietUntil,
+  signingButtons,
+  standingLines,
+  STATUS,
+  terms,
+  type Place,
+} from "./wording.js";
 
-/** The run's own thread, or anywhere else that people sign. */
-export type Place = "thread" | "elsewhere";
+// The card for one call. It leads with what will happen and the facts, then who asks and why, then who may sign.
 
-export function title({ status, tool }: Action): Line {
-  const [icon, label] = STATUS[status];
-  return [`${icon} `, bold(`${label}: `), code(tool)];
+/** How much of a call is shown: an excerpt, all that is signed, or that and all the page's words around a click. */
+export type Depth = "excerpt" | "whole" | "review";
+
+function payloadBlocks(action: Action, depth: Depth): KnownBlock[] {
+  const text = signedTextOf(action);
+  if (depth !== "excerpt") return preformatted(text);
+  const rest =
+    action.status === "pending"
+      ? "This is too long for a card. Review shows all of it."
+      : "The rest is too long for a card.";
+  return [...preformatted(excerptOf(text)), markup(rest)];
 }
 
-/** Who asks, for what, and why. */
-export function background(board: Board, action: Action, place: Place): Line[] {
-  const { run } = board;
-  const thread = board.linkTo("thread");
-  const who = place === "thread" ? nameOf(board, run.requester) : mention(run.requester);
+/** Everything but the buttons. */
+export function actionBlocks(board: Board, bundle: Bundle, place: Place, depth: Depth): KnownBlock[] {
+  const [action] = bundle.actions;
+  const warnings = warningsOf(board, action).map((warning) => [bold(warning)]);
   return [
-    [
-      bold("Asked by "),
-      who,
-      ` for “${line(run.task, 200)}”`,
-      ...(thread && place !== "thread" ? [" · ", link(thread, "thread")] : []),
-    ],
-    [bold("Why: "), line(action.why, 500)],
-  ];
-}
-
-function controls(board: Board, action: Action, isWhole: boolean, place: Place): KnownBlock[] {
-  const { id } = action;
-  const isEditable = action.editable && action.args !== "{}";
-  const row = buttons(
-    isWhole ? button("Approve", "approve", id, "primary") : button("Review", "review", id, "primary"),
-    isEditable && button("Edit", "edit", id),
-    button("Reject", "reject", id, "danger"),
-    place !== "thread" && escalationOf(action) !== null && button("Escalate now", "escalate", id),
-  );
-  const typed = `Or reply \`ok\` to approve${isEditable ? ", `n` to reject, or a JSON object to change arguments" : ", or `n` to reject"}.`;
-  return place === "thread" && isWhole && board.takesTyping ? [row, markup(typed)] : [row];
-}
-
-/** Everything about a waiting action but its buttons, around the given payload blocks. */
-export function waitingBlocks(board: Board, action: Action, place: Place, payload: KnownBlock[]): KnownBlock[] {
-  const warnings = warningsOf(action).map((warning) => [bold(warning)]);
-  const standing = isForTheTeam(action)
-    ? tally(board, action)
-    : [[`Only ${nameOf(board, action.requester)} can sign this.`]];
-  return [
-    paragraph(title(action), ...clickLines(action), ...background(board, action, place), ...someLines(warnings, 1400)),
-    ...payload,
-    ...evidence(board, action),
-    paragraph(...standing),
+    paragraph(headline(bundle), ...clickLines(action, depth === "review" ? 2000 : 200)),
+    ...payloadBlocks(action, depth),
+    ...evidence(board, action, depth !== "excerpt"),
+    paragraph(...someLines(warnings, 1400), askedBy(board, place), [bold("Why: "), line(action.why, 600)]),
+    ...inquiryBlocks(board, bundle.actions, depth !== "excerpt"),
+    paragraph(...standingLines(board, bundle)),
     terms(action),
   ];
 }
 
-function draw(board: Board, action: Action, place: Place, isWhole: boolean): KnownBlock[] {
-  const isWaiting = action.status === "pending";
-  const payload = isWhole
-    ? preformatted(payloadOf(action))
-    : [
-        ...preformatted(excerptOf(action)),
-        markup(`The rest is too long for a card.${isWaiting ? " Review shows all of it." : ""}`),
-      ];
-  if (isWaiting) return [...waitingBlocks(board, action, place, payload), ...controls(board, action, isWhole, place)];
-  const head = paragraph(title(action), ...background(board, action, place).slice(0, place === "thread" ? 0 : 1));
-  const ending = outcome(board, action);
+/** Whether Slack would show all of the payload and the facts without folding either. */
+export function isShortEnough(board: Board, action: Action): boolean {
+  const facts = factsOf(board, action).map((fact) => fact.join(": "));
+  return action.args.length < 10_000 && !mayBeFolded(signedTextOf(action)) && !mayBeFolded(facts.join("\n"));
+}
+
+function invitation({ editable, args }: Action): KnownBlock {
+  const more =
+    editable && args !== "{}" ? ", `n` to reject, or a JSON object to change arguments" : ", or `n` to reject";
+  return markup(`Or reply \`ok\` to approve${more}.`);
+}
+
+function draw(board: Board, bundle: Bundle, place: Place, isWhole: boolean): KnownBlock[] {
+  const [action] = bundle.actions;
+  const depth = isWhole ? "whole" : "excerpt";
+  if (action.status === "pending") {
+    const typed = place === "thread" && isWhole && board.takesTyping ? [invitation(action)] : [];
+    return [...actionBlocks(board, bundle, place, depth), signingButtons(bundle, place, isWhole), ...typed];
+  }
+  const ending = [...(place === "thread" ? [] : [askedBy(board, place)]), ...outcome(board, [action])];
   return [
-    head,
-    ...(action.args === "{}" ? [] : payload),
+    paragraph(headline(bundle), ...clickLines(action).slice(0, 1)),
+    ...(action.args === "{}" ? [] : payloadBlocks(action, depth)),
     ...editOf(board, action),
     ...(ending.length > 0 ? [paragraph(...ending)] : []),
     ...(action.status === "forbidden" ? [markup("The policy forbids this call, so it did not run.")] : []),
+    ...detailsButton([action]),
   ];
 }
 
-/** A call in a few words, for a notification. */
+/** A call in a few words, for a message's fallback text. */
 export function callInBrief(action: Action): string {
   return action.args === "{}" ? action.tool : `${action.tool} (${summaryOf(action, 120)})`;
 }
 
-/** Approve appears only beside the whole payload. */
-export function actionCard(board: Board, action: Action, place: Place): Content {
-  const full = action.args.length < 10_000 ? draw(board, action, place, true) : null;
+export function actionCard(board: Board, bundle: Bundle, place: Place): Content {
+  const [action] = bundle.actions;
+  const full = isShortEnough(board, action) ? draw(board, bundle, place, true) : null;
   const whole = full !== null && fitsMessage(full);
-  const { status, requester, votes, escalatedTo, preview } = action;
   return {
-    text: fallbackText(`${STATUS[status][1]}: ${callInBrief(action)} for ${nameOf(board, requester)}`),
-    blocks: whole ? full : draw(board, action, place, false),
+    text: fallbackText(`${STATUS[action.status][1]}: ${callInBrief(action)} for ${askerOf(board)}`),
+    blocks: whole ? full : draw(board, bundle, place, false),
     whole,
-    phase: [STATUS[status][1], votes.length, escalatedTo, preview?.ok].join(),
+    phase: phaseOf(board, bundle),
     notBefore: quietUntil([action]),
   };
 }
 
 /** Asks whether a call that brought no result took effect. */
 export function unknownCard(board: Board, action: Action): Content {
-  const { id, status, reason } = action;
-  const head = [paragraph(title(action)), ...preformatted(cut(payloadOf(action), 2000))];
+  const { id, tool, status, reason } = action;
+  const head = [
+    paragraph([bold(`${STATUS[status].join(" ")}: `), code(tool)]),
+    ...preformatted(cut(signedTextOf(action), 2000)),
+  ];
   const asking = [
     paragraph(
       [line(reason ?? "", 400)],
@@ -129,8 +132,8 @@ export function unknownCard(board: Board, action: Action): Content {
     markup("The requester, the people who signed it, or an admin can answer."),
   ];
   const settled = action.endedBy
-    ? outcome(board, action).slice(-1)
-    : [["The tool's own result came late."], ...outcome(board, action)];
+    ? outcome(board, [action]).slice(-1)
+    : [["The tool's own result came late."], ...outcome(board, [action])];
   return {
     text: fallbackText(
       status === "unknown"

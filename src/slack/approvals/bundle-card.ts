@@ -1,55 +1,81 @@
 import type { KnownBlock } from "@slack/types";
-import { type Action, escalationOf } from "../../actions/action.js";
-import { groupBy } from "../../base/lists.js";
+import type { Action } from "../../actions/action.js";
+import { locksOf } from "../../actions/fact-locks.js";
+import type { Bundle } from "../../actions/view.js";
 import { plural } from "../../base/text.js";
-import { background, type Place } from "./action-card.js";
+import { bold, fallbackText, fitsMessage, line, markup, paragraph, preformatted, type Line } from "../cards/blocks.js";
+import type { Content } from "../cards/card.js";
+import type { Board } from "./board.js";
+import { factsOf, previewText, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
+import { compactPayloadOf, mayBeFolded, sumsOf } from "./payload.js";
 import {
-  bold,
-  button,
-  buttons,
-  code,
-  fitsMessage,
-  type Line,
-  line,
-  markup,
-  fallbackText,
-  paragraph,
-  preformatted,
-} from "../cards/blocks.js";
-import { type Board, type Content, nameOf } from "../cards/card.js";
-import { previewText, warningsOf } from "./evidence.js";
-import { briefOf, compactPayloadOf, sumsOf } from "./payload.js";
-import { isForTheTeam, outcome, quietUntil, STATUS, tally, terms } from "./wording.js";
+  askedBy,
+  askerOf,
+  countedOf,
+  describeCalls,
+  detailsButton,
+  headline,
+  inquiryBlocks,
+  outcome,
+  phaseOf,
+  quietUntil,
+  scoreOf,
+  signingButtons,
+  standingLines,
+  STATUS,
+  terms,
+  type Place,
+} from "./wording.js";
 
-/** Actions that share a card. */
-export type Together = [Action, ...Action[]];
+// The card for three or more calls.
 
-export function waitingOf(actions: Action[]): Action[] {
-  return actions.filter(({ status }) => status === "pending");
-}
+/** The calls on one card, as its rows show them. */
+export class Rows {
+  readonly #places: Map<string, number>;
+  readonly #isMixed: boolean;
+  /** Set when every call has the same one, which the card then says once. */
+  readonly sharedWhy: string | null;
 
-export function describeCalls(actions: Action[]): string {
-  const tools = [...new Set(actions.map(({ tool }) => tool))];
-  return actions.length === 1 ? tools.join() : `${actions.length} calls to ${line(tools.join(", "), 140)}`;
-}
-
-/** Counted once for a board's actions, since every line of every card asks. */
-const places = new WeakMap<Action[], Map<string, number>>();
-
-/** A call's place on its card, from 1. It keeps it as others are decided. */
-export function placeOf({ actions }: Board, { id }: Action): number {
-  if (!places.has(actions)) {
-    const bundles = [...groupBy(actions, ({ bundle }) => bundle).values()];
-    places.set(actions, new Map(bundles.flatMap((together) => together.map((each, index) => [each.id, index + 1]))));
+  constructor(
+    readonly board: Board,
+    { actions }: Bundle,
+  ) {
+    this.#places = new Map(actions.map(({ id }, index) => [id, index + 1]));
+    this.#isMixed = actions.some(({ tool }) => tool !== actions[0].tool);
+    this.sharedWhy = actions.every(({ why }) => why === actions[0].why) ? actions[0].why : null;
   }
-  return places.get(actions)?.get(id) ?? 0;
-}
 
-/** One waiting call, whole, with what is particular to it. */
-export function entryOf(board: Board, action: Action, isMixed: boolean): string {
-  const preview = previewText(action);
-  const rows = [...compactPayloadOf(action).split("\n"), ...warningsOf(action), ...(preview ? [`🔎 ${preview}`] : [])];
-  return `${placeOf(board, action)}. ${isMixed ? `${action.tool} ` : ""}${rows.join("\n    ")}`;
+  /** From 1. A call keeps its place as others are decided. */
+  placeOf({ id }: Action): number {
+    return this.#places.get(id) ?? 0;
+  }
+
+  /** One call, whole, with what is particular to it. */
+  whole(action: Action): string {
+    const facts = factsOf(this.board, action).map((fact) => fact.join(": "));
+    const preview = previewText(action);
+    const rows = [
+      ...signedTextOf(action, compactPayloadOf).split("\n"),
+      ...(facts.length > 0 ? [`📌 ${facts.join(" · ")}`] : []),
+      ...(preview ? [`🔎 ${preview}`] : []),
+      ...(this.sharedWhy === null ? [`💬 ${line(action.why, 300)}`] : []),
+      ...warningsOf(this.board, action),
+    ];
+    return `${this.placeOf(action)}. ${this.#isMixed ? `${action.tool} ` : ""}${rows.join("\n    ")}`;
+  }
+
+  /** Enough to recognise it by. Never for approving. */
+  brief(action: Action, most = 100): string {
+    return `${this.placeOf(action)}. ${summaryOf(action, most)}`;
+  }
+
+  /** Who asks, and why. */
+  background(place: Place): Line[] {
+    return [
+      askedBy(this.board, place),
+      ...(this.sharedWhy === null ? [] : [[bold("Why: "), line(this.sharedWhy, 500)]]),
+    ];
+  }
 }
 
 /** How many calls there are, and what they come to. */
@@ -57,100 +83,77 @@ export function totalLine(actions: Action[]): Line {
   return [bold([plural(actions.length, "call"), ...sumsOf(actions)].join(" · "))];
 }
 
-export function isMixed(actions: Action[]): boolean {
-  return actions.some(({ tool }) => tool !== actions[0]?.tool);
+/** Each such call changes what the next one's signers were shown. */
+export function sharedLookupWarning(actions: Action[]): Line[] {
+  const keys = actions.flatMap(locksOf);
+  const warning =
+    "⚠️ Some of these calls are about the same thing. They run one at a time, and each may need signing again if the one before changes its facts.";
+  return new Set(keys).size < keys.length ? [[bold(warning)]] : [];
 }
 
-/** "38 done · 2 rejected", for those that no longer wait. */
-export function scoreOf(actions: Action[]): string {
-  const labels = actions.filter(({ status }) => status !== "pending").map(({ status }) => STATUS[status]);
-  return [...new Set(labels.map(([, label]) => label))]
-    .map((label) => {
-      const alike = labels.filter((each) => each[1] === label);
-      return `${alike[0]?.[0]} ${alike.length} ${label.toLowerCase()}`;
-    })
-    .join(" · ");
+/** The list of every call, or null if Slack might fold it. */
+export function wholeListOf(board: Board, bundle: Bundle): string | null {
+  const shown = bundle.waiting.length > 0 ? bundle.waiting : bundle.actions;
+  if (shown.length > 20 || shown.some(({ args }) => args.length > 10_000)) return null;
+  const rows = new Rows(board, bundle);
+  const list = shown.map((action) => rows.whole(action)).join("\n");
+  return mayBeFolded(list) ? null : list;
 }
 
-function waitingCard(board: Board, actions: Together, first: Action, place: Place, isWhole: boolean): KnownBlock[] {
-  const waiting = waitingOf(actions);
-  const mixed = isMixed(actions);
-  const list = isWhole
-    ? preformatted(waiting.map((action) => entryOf(board, action, mixed)).join("\n"))
-    : [
-        ...preformatted(
-          waiting
-            .slice(0, 5)
-            .map((action) => `${placeOf(board, action)}. ${briefOf(action, 100)}`)
-            .join("\n"),
-        ),
-        markup("They are too long for a card. Review shows every one."),
-      ];
-  const leastSigned = waiting.reduce(
-    (least, action) => (action.votes.length < least.votes.length ? action : least),
-    first,
-  );
-  const standing: Line[] = isForTheTeam(first)
-    ? tally(board, leastSigned)
-    : [[`Only ${nameOf(board, first.requester)} can sign these.`]];
+/** Everything but the buttons. Without a `list`, only the first calls are shown. */
+export function bundleBlocks(board: Board, bundle: Bundle, place: Place, list: string | null): KnownBlock[] {
+  const rows = new Rows(board, bundle);
+  const shown = bundle.waiting.length > 0 ? bundle.waiting : bundle.actions;
+  const excerpt = shown
+    .slice(0, 5)
+    .map((action) => rows.brief(action))
+    .join("\n");
+  const counted = countedOf(bundle);
   return [
-    paragraph(["✋ ", bold("Approval needed: "), code(describeCalls(waiting))], ...background(board, first, place)),
-    ...list,
+    paragraph(headline(bundle)),
+    ...(list
+      ? preformatted(list)
+      : [...preformatted(excerpt), markup("They are too long for a card. Review shows every one.")]),
     paragraph(
-      ...(sumsOf(waiting).length > 0 ? [totalLine(waiting)] : []),
-      ...standing,
-      ...(waiting.length < actions.length ? [[scoreOf(actions)]] : []),
+      ...(sumsOf(counted).length > 0 ? [totalLine(counted)] : []),
+      ...sharedLookupWarning(shown),
+      ...rows.background(place),
     ),
-    terms(first),
-    buttons(
-      isWhole && button("Approve all", "approve_all", first.id, "primary"),
-      button("Review", "review", first.id, isWhole ? undefined : "primary"),
-      button("Reject all", "reject", first.id, "danger"),
-      place !== "thread" && escalationOf(first) !== null && button("Escalate now", "escalate", first.id),
-    ),
+    ...inquiryBlocks(board, bundle.actions, list !== null),
+    paragraph(...standingLines(board, bundle)),
+    terms(shown[0] ?? bundle.actions[0]),
   ];
 }
 
-function closedCard(board: Board, actions: Together, place: Place): KnownBlock[] {
-  const ordered = actions.toSorted((a, b) => Number(a.status === "succeeded") - Number(b.status === "succeeded"));
-  const rows = ordered
-    .slice(0, 12)
-    .map((action) => `${STATUS[action.status][0]} ${placeOf(board, action)}. ${briefOf(action, 100)}`);
-  const endings = [...new Set(actions.flatMap((action) => outcome(board, action).flat()))].filter(
-    (part) => typeof part === "string",
-  );
+function closedCard(board: Board, bundle: Bundle, place: Place): KnownBlock[] {
+  const { actions } = bundle;
+  const rows = new Rows(board, bundle);
+  const troubleFirst = actions.toSorted((a, b) => Number(a.status === "succeeded") - Number(b.status === "succeeded"));
+  const listed = troubleFirst.slice(0, 12).map((action) => `${STATUS[action.status][0]} ${rows.brief(action)}`);
+  const others = actions.length > listed.length ? [`and ${plural(actions.length - listed.length, "other")}`] : [];
+  const ending = [...(place === "thread" ? [] : [askedBy(board, place)]), ...outcome(board, actions)];
   return [
-    paragraph(
-      [bold(`${scoreOf(actions)}: `), code(describeCalls(actions))],
-      ...background(board, actions[0], place).slice(0, place === "thread" ? 0 : 1),
-    ),
-    ...preformatted(
-      [...rows, ...(actions.length > rows.length ? [`and ${plural(actions.length - rows.length, "other")}`] : [])].join(
-        "\n",
-      ),
-    ),
-    ...(endings.length > 0 ? [paragraph(...endings.slice(0, 4).map((ending) => [ending]))] : []),
+    paragraph(headline(bundle)),
+    ...preformatted([...listed, ...others].join("\n")),
+    ...(ending.length > 0 ? [paragraph(...ending)] : []),
+    ...detailsButton(actions),
   ];
 }
 
-/** One card for three or more calls. Approve all appears only beside every payload. */
-export function bundleCard(board: Board, actions: Together, place: Place): Content {
-  const [first] = waitingOf(actions);
-  const who = nameOf(board, actions[0].requester);
-  const notBefore = quietUntil(actions);
-  if (!first) {
-    const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
-    const text = fallbackText(`${scoreOf(actions)}: ${describeCalls(actions)} for ${who}`);
-    return { text, blocks: closedCard(board, actions, place), phase: isBusy ? "running" : scoreOf(actions), notBefore };
+export function bundleCard(board: Board, bundle: Bundle, place: Place): Content {
+  const { actions, waiting } = bundle;
+  const timing = { phase: phaseOf(board, bundle), notBefore: quietUntil(actions) };
+  if (waiting.length === 0) {
+    const text = fallbackText(`${scoreOf(actions)}: ${describeCalls(actions)} for ${askerOf(board)}`);
+    return { text, blocks: closedCard(board, bundle, place), ...timing };
   }
-  const isSmall = waitingOf(actions).reduce((size, { args }) => size + args.length, 0) < 10_000;
-  const full = isSmall ? waitingCard(board, actions, first, place, true) : null;
+  const draw = (list: string | null): KnownBlock[] => [
+    ...bundleBlocks(board, bundle, place, list),
+    signingButtons(bundle, place, list !== null),
+  ];
+  const list = wholeListOf(board, bundle);
+  const full = list === null ? null : draw(list);
   const whole = full !== null && fitsMessage(full);
-  return {
-    text: fallbackText(`Approval needed: ${describeCalls(waitingOf(actions))} for ${who}`),
-    blocks: whole ? full : waitingCard(board, actions, first, place, false),
-    whole,
-    phase: [waitingOf(actions).length, actions.flatMap(({ votes }) => votes).length, first.escalatedTo].join(),
-    notBefore,
-  };
+  const text = fallbackText(`Approval needed: ${describeCalls(waiting)} for ${askerOf(board)}`);
+  return { text, blocks: whole ? full : draw(null), whole, ...timing };
 }

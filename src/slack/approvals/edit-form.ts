@@ -1,9 +1,11 @@
 import type { InputBlockElement, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
-import { type Action, argsOf } from "../../actions/action.js";
-import type { Json, ToolSpec } from "../../tools/tool.js";
+import { z } from "zod";
+import { argsOf, type Action, type Edit } from "../../actions/action.js";
+import type { ArgumentProblem, Json, ToolSpec } from "../../tools/tool.js";
 import { bold, code, fitsView, line, paragraph, plain, small } from "../cards/blocks.js";
-import { editableJson, type Field, fieldsOf, labelOf, showsAll } from "./edit-fields.js";
-import { modal, infoModal } from "../cards/modal.js";
+import { infoModal, modal } from "../cards/modal.js";
+import type { Submitted } from "../intake/gesture.js";
+import { editableJson, fieldsOf, labelOf, readField, showsAll, type Field } from "./edit-fields.js";
 
 export const VALUE = "value";
 
@@ -66,11 +68,46 @@ export function editModal(action: Action, { input }: ToolSpec, isRequester: bool
   if (fields.every(({ kind }) => kind === "fixed"))
     return infoModal("This call has no argument that can be edited here.");
   const vote = showsAll(fields, args)
-    ? "Saving counts as your approval of the edited call, if you can sign it."
+    ? `Saving counts as your approval of the edited call, if you can sign it${action.facts?.shown.length ? " and its facts are the same" : ""}.`
     : "Saving is not an approval, because not all of the call is shown here.";
   const rest = `The call is judged again, and earlier signatures do not carry over.${isRequester ? "" : " The requester must sign it too."}`;
   const blocks = [paragraph([code(action.tool)], [vote]), ...fields.map(blockOf), small(rest)];
   if (!fitsView(blocks))
     return infoModal("This call is too large to edit in Slack. Reject it, and say what should change.");
   return modal("Edit", blocks, { form: "edit", label: "Save", value: action.id });
+}
+
+const input = z.object({ block_id: z.string(), label: z.object({ text: z.string() }) });
+
+/** What was entered in the form. Null if the tool would now give another form than the one that was filled in. */
+export function readEditForm(
+  action: Action,
+  spec: ToolSpec | undefined,
+  { entries, blocks }: Submitted,
+): { fields: Field[]; edit: Edit; problems: ArgumentProblem[] } | null {
+  const args = argsOf(action);
+  const fields = fieldsOf(spec?.input ?? {}, args);
+  const shown = blocks.flatMap((block) => input.safeParse(block).data?.block_id ?? []);
+  const expected = fields.flatMap(({ id, kind }) => (kind === "fixed" ? [] : id));
+  if (spec?.definition !== action.definition || shown.join() !== expected.join()) return null;
+
+  const edited = new Map<string, Json>(Object.entries(args));
+  const problems: ArgumentProblem[] = [];
+  for (const field of fields) {
+    const read = readField(field, entries[field.id]?.[VALUE]);
+    if ("problem" in read) problems.push({ argument: field.name, message: read.problem });
+    else if (read.value === undefined) edited.delete(field.name);
+    else edited.set(field.name, read.value);
+  }
+  return { fields, problems, edit: { args: Object.fromEntries(edited), isAllShown: showsAll(fields, args) } };
+}
+
+export function besideTheirFields(fields: Field[], problems: ArgumentProblem[]): Record<string, string> {
+  const inputs = fields.filter(({ kind }) => kind !== "fixed");
+  const errors: Record<string, string> = {};
+  for (const { argument, message } of problems) {
+    const id = (inputs.find(({ name }) => name === argument) ?? inputs[0])?.id ?? "";
+    errors[id] = line(`${errors[id] ?? ""} ${message}`, 300);
+  }
+  return errors;
 }

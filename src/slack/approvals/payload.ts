@@ -2,6 +2,7 @@ import { type Action, argsOf } from "../../actions/action.js";
 import { cut } from "../../base/text.js";
 import type { Json } from "../../tools/tool.js";
 import { codePoint } from "../cards/blocks.js";
+import { stringify } from "yaml";
 
 type Call = Pick<Action, "args">;
 
@@ -27,12 +28,14 @@ function nameOf(key: string): string {
   return /^[\w.-]+$/.test(key) ? key : visible(JSON.stringify(key));
 }
 
-/** JSON over several lines. A list of short items takes a line for each. */
-function spread(value: Json): string {
-  const items = Array.isArray(value) ? value.map((item) => JSON.stringify(item)) : [];
-  const isList = items.length > 0 && items.every((item) => item.length <= 80);
-  return isList ? `[\n  ${items.join(",\n  ")}\n]` : JSON.stringify(value, null, 2);
-}
+/** YAML in which all text is quoted as in JSON, so that it cannot pass for a number or a further field. */
+const AS_FIELDS = {
+  defaultStringType: "QUOTE_DOUBLE",
+  defaultKeyType: "PLAIN",
+  doubleQuotedAsJSON: true,
+  lineWidth: 0,
+  aliasDuplicateObjects: false,
+} as const;
 
 function valueOf(value: Json): string {
   if (typeof value === "string" && value.includes("\n")) {
@@ -41,8 +44,11 @@ function valueOf(value: Json): string {
     return rows.map((row) => `\n  │ ${row.replace(/ $/, codePoint)}`).join("");
   }
   const compact = JSON.stringify(value);
-  const indented = compact.length <= 60 ? compact : spread(value);
-  return ` ${visible(indented.length < 2 * compact.length + 200 ? indented : compact)}`;
+  if (typeof value !== "object" || value === null || (compact.length <= 60 && !compact.includes("{")))
+    return ` ${visible(compact)}`;
+  // Nested values are labelled too, unless indenting them would multiply their length.
+  const fields = stringify(value, AS_FIELDS).trimEnd().replace(/^|\n/g, "$&  ");
+  return fields.length < 2 * compact.length + 200 ? `\n${visible(fields)}` : ` ${visible(compact)}`;
 }
 
 /** Short arguments come first, so that a recipient or an amount is not buried under a long text. */
@@ -58,9 +64,13 @@ export function payloadOf(action: Call): string {
   return lines.join("\n") || "(no arguments)";
 }
 
+/** Slack folds a block of more than about twenty lines behind "Show more". A long line wraps, and counts as several. */
+export function mayBeFolded(text: string): boolean {
+  return text.split("\n").reduce((lines, row) => lines + Math.ceil((row.length || 1) / 100), 0) > 20;
+}
+
 /** The first few lines of a payload. Never for approving. */
-export function excerptOf(action: Call): string {
-  const whole = payloadOf(action);
+export function excerptOf(whole: string): string {
   const lines = cut(whole, 400).split("\n");
   return lines.length > 8 ? `${lines.slice(0, 8).join("\n")}…` : lines.join("\n");
 }
@@ -77,6 +87,19 @@ export function briefOf(action: Call, most: number): string {
     .slice(0, most)
     .map(([key, value]) => `${nameOf(key)}: ${brief(JSON.stringify(value))}`);
   return cut(entries.join(", "), most) || "(no arguments)";
+}
+
+/** A value that tools have looked up, for reading and not for signing: no quotes or braces. */
+export function inWords(value: unknown, isNested = false): string {
+  if (value === undefined) return "not set";
+  if (typeof value === "string") return value === "" ? "(empty)" : visible(value.replaceAll("\n", " ⏎ "));
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const parts = Array.isArray(value)
+    ? value.map((item) => inWords(item, true))
+    : Object.entries(value).map(([name, each]) => `${inWords(name)}: ${inWords(each, true)}`);
+  if (parts.length === 0) return "none";
+  const text = parts.join(Array.isArray(value) || isNested ? ", " : " · ");
+  return isNested && parts.length > 1 ? `(${text})` : text;
 }
 
 /** What an edit changed, an argument a line. */

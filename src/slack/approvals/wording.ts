@@ -1,12 +1,31 @@
 import type { KnownBlock } from "@slack/types";
-import { type Action, approversOf, escalationOf, expiresAt, quorumOf } from "../../actions/action.js";
-import { SKIPPED } from "../../actions/claim.js";
-import { signersAmong } from "../../actions/signers.js";
+import { approversOf, escalationOf, expiresAt, LIVE, type Action } from "../../actions/action.js";
+import { LONGEST_INQUIRY } from "../../actions/inquiry.js";
+import { isForTheTeam, signersOn, type Bundle, type Roster, type Signing, type Together } from "../../actions/view.js";
+import { groupBy } from "../../base/lists.js";
+import { cut, plural } from "../../base/text.js";
 import type { ActionStatus } from "../../db/schema.js";
-import { describeNeed, groupSeats } from "../../policy/need.js";
-import { fillsASeat, isEligible, openSeats, type Quorum, type Signer } from "../../policy/seats.js";
-import { bold, type Line, line, moment, small } from "../cards/blocks.js";
-import { type Board, nameOf, namesOf, TIER_ICONS } from "../cards/card.js";
+import { describeNeed, seatCount } from "../../policy/need.js";
+import type { Need } from "../../policy/policy.js";
+import { isEligible, openSeats, type Quorum, type Signer } from "../../policy/seats.js";
+import {
+  bold,
+  button,
+  buttons,
+  code,
+  italic,
+  line,
+  link,
+  mention,
+  moment,
+  quote,
+  small,
+  someLines,
+  type Line,
+} from "../cards/blocks.js";
+import { nameOf, namesOf, TIER_ICONS } from "../cards/card.js";
+import { newestOf, type Board } from "./board.js";
+import { changesOf } from "./payload.js";
 
 export const STATUS: Record<ActionStatus, [icon: string, label: string]> = {
   pending: ["✋", "Approval needed"],
@@ -22,75 +41,204 @@ export const STATUS: Record<ActionStatus, [icon: string, label: string]> = {
   forbidden: ["⛔", "Not allowed"],
 };
 
-/** In a fixed order, so that a card does not change with the order in which people were read. */
-export function everyone(board: Board): Signer[] {
-  return signersAmong(board.policy, [...board.people.values()]).sort((a, b) => (a.id < b.id ? -1 : 1));
-}
+/** Who is looking: the requester in their thread, anyone in the team's channel, or someone who may sign. */
+export type Place = "thread" | "team" | "signer";
+
+/** Past this, a reason is cut on the card, and Details has the rest. */
+const LONGEST_REASON = 400;
 
 /** Those who could fill some seat. */
-export function eligible(board: Board, quorum: Quorum): Signer[] {
-  return everyone(board).filter((signer) => isEligible(quorum, signer));
+export function eligible(roster: Roster, quorum: Quorum): Signer[] {
+  return signersOn(roster).filter((signer) => isEligible(quorum, signer));
 }
 
 /** Why this quorum can never be met, if that is so. */
-export function shortfall(board: Board, quorum: Quorum): string | null {
-  const missing = openSeats(quorum, everyone(board));
-  if (Object.keys(missing).length === 0) return null;
-  return `Too few people can sign this: it lacks ${describeNeed(missing)}. An admin must add people to the group.`;
+export function shortfall(roster: Roster, quorum: Quorum): string | null {
+  return lackingInWords(openSeats(quorum, signersOn(roster)));
 }
 
-export function isForTheTeam({ requirement }: Action): boolean {
-  return groupSeats(requirement.need).length > 0;
+export function lackingInWords(lacking: Need): string | null {
+  if (seatCount(lacking) === 0) return null;
+  return `Too few people can sign this: it lacks ${describeNeed(lacking)}. An admin must add people to the group.`;
+}
+
+export function describeCalls(actions: Action[]): string {
+  const tools = [...new Set(actions.map(({ tool }) => tool))];
+  return actions.length === 1 ? tools.join() : `${plural(actions.length, "call")} to ${line(tools.join(", "), 140)}`;
+}
+
+/** "38 done · 2 rejected", for those that no longer wait. */
+export function scoreOf(actions: Action[]): string {
+  const ended = groupBy(
+    actions.filter(({ status }) => status !== "pending"),
+    ({ status }) => STATUS[status][1],
+  );
+  return [...ended]
+    .map(
+      ([label, alike]) =>
+        `${STATUS[alike[0].status][0]} ${alike.length.toLocaleString("en-US")} ${label.toLowerCase()}`,
+    )
+    .join(" · ");
+}
+
+/** The state of a card's calls in a few words. */
+export function stateOf({ actions, waiting }: Bundle): string {
+  if (actions[0].bundle && waiting.length === 0) return scoreOf(actions);
+  return STATUS[(waiting[0] ?? actions[0]).status].join(" ");
+}
+
+/** The calls that a card's figures are about: those that wait or, once none does, those that were not turned down. */
+export function countedOf({ actions, waiting }: Bundle): Action[] {
+  const standing = actions.filter(({ status }) => LIVE.includes(status));
+  return [waiting, standing].find(({ length }) => length > 0) ?? actions;
+}
+
+/** A card's first line. */
+export function headline(bundle: Bundle): Line {
+  return [
+    bold(`${stateOf(bundle)}: `),
+    code(describeCalls(bundle.waiting.length > 0 ? bundle.waiting : bundle.actions)),
+  ];
+}
+
+/** "Ines", or "deploy-bot (for Ines)". */
+export function askerOf(board: Board): string {
+  const { client, requester } = board.scope;
+  return client ? `${line(client, 60)} (for ${nameOf(board, requester)})` : nameOf(board, requester);
+}
+
+/** Who asks, and for what. */
+export function askedBy(board: Board, place: Place): Line {
+  const { requester, client, title, isPublic } = board.scope;
+  const who = place === "thread" ? nameOf(board, requester) : mention(requester);
+  const isShown = place !== "team" || isPublic;
+  const thread = isShown && place !== "thread" && board.linkTo("thread");
+  return [
+    bold("Asked by "),
+    ...(client ? [code(line(client, 60)), ", a program of ", who, ","] : [who]),
+    !title ? "" : isShown ? ` for “${line(title, 200)}”` : " in private",
+    ...(thread ? [" · ", link(thread, "thread")] : []),
+  ];
+}
+
+export function escalationLines(board: Board, { escalatedTo, escalatedBy, escalationReason }: Action): Line[] {
+  if (!escalatedTo) return [];
+  const cause = escalatedBy
+    ? `by ${nameOf(board, escalatedBy)}: ${line(escalationReason ?? "", LONGEST_REASON)}`
+    : "because nobody completed it in time.";
+  return [[`⏫ Escalated to ${line(escalatedTo, 60)} ${cause}`]];
+}
+
+/** What signers have asked about these calls, and been told. If there is no room for all, the newest. */
+export function inquiryBlocks(board: Board, actions: Action[], isWhole: boolean): KnownBlock[] {
+  const numbers = new Set(actions.map(({ number }) => number));
+  const asked = board.inquiries.filter(({ number }) => numbers.has(number));
+  const most = isWhole ? LONGEST_INQUIRY : 200;
+  return (isWhole ? asked : asked.slice(-1)).map(({ asker, question, answer }) =>
+    quote(
+      [bold(`${nameOf(board, asker)} asked: `), line(question, most)],
+      answer === null
+        ? [italic("No answer yet.")]
+        : [bold(`${nameOf(board, board.scope.requester)} answered: `), line(answer, most)],
+    ),
+  );
 }
 
 /** Who has signed, and who still may. */
-export function tally(board: Board, action: Action): Line[] {
-  const quorum = quorumOf(action);
-  const signed = signersAmong(
-    board.policy,
-    approversOf(action).map((id) => board.people.get(id)),
-  ).filter((signer) => isEligible(quorum, signer));
-  const open = openSeats(quorum, signed);
-  const sum = (need: Quorum["need"]): number => Object.values(need).reduce((all, seats) => all + seats, 0);
-  const may = everyone(board).filter(
-    (signer) => !signed.some(({ id }) => id === signer.id) && fillsASeat(quorum, signed, signer),
-  );
+function tally(board: Board, action: Action, { signed, open, awaited, lacking }: Signing): Line[] {
+  if (!isForTheTeam(action)) return [[`Only ${nameOf(board, action.requester)} can sign this.`]];
+  const seats = seatCount(action.requirement.need);
   const names = (signers: Signer[]): string =>
     namesOf(
       board,
       signers.map(({ id }) => id),
     );
-  const lacking = shortfall(board, quorum);
+  const problem = lackingInWords(lacking);
   return [
     [
-      bold(`${sum(quorum.need) - sum(open)} of ${sum(quorum.need)} signed`),
+      bold(`${seats - seatCount(open)} of ${seats} signed`),
       signed.length > 0 ? `: ${names(signed)}` : "",
-      sum(open) > 0 ? ` · ${signed.length > 0 ? "still " : ""}needs ${line(describeNeed(open), 200)}` : "",
+      seatCount(open) > 0 ? ` · ${signed.length > 0 ? "still " : ""}needs ${line(describeNeed(open), 200)}` : "",
     ],
-    ...(may.length > 0 ? [[`Can sign: ${names(may)}`]] : []),
-    ...(lacking ? [[`⚠️ ${line(lacking, 300)}`]] : []),
+    ...(awaited.length > 0 ? [[`Can sign: ${names(awaited)}`]] : []),
+    ...escalationLines(board, action),
+    ...(problem ? [[`⚠️ ${line(problem, 300)}`]] : []),
   ];
 }
 
-const UNDER_WAY = "The result will show here.";
+/** What has become of the call that replaced an action, so that its old card is no dead end. */
+function successorInWords(board: Board, action: Action): string {
+  const next = newestOf(board, action);
+  const changes = cut(changesOf(action, next).join(", "), 200);
+  const waits = isForTheTeam(next) ? "has a card of its own" : `needs only ${nameOf(board, next.requester)}`;
+  const state = next.status === "pending" ? waits : `is now: ${STATUS[next.status][1].toLowerCase()}`;
+  return `The new call${changes && !action.bundle ? ` (${changes})` : ""} ${state}.`;
+}
 
-/** What became of an action that no longer waits for votes. */
-export function outcome(board: Board, action: Action): Line[] {
-  const { status, reason, endedBy } = action;
-  const signers = approversOf(action);
-  const isSigned = signers.length > 0 && (action.sends > 0 || status === "approved");
+function endingOf(board: Board, action: Action): string {
+  const { status, cause, reason, endedBy } = action;
   const by = endedBy ? ` by ${nameOf(board, endedBy)}` : "";
-  const because = reason ? line(reason, 400) : "";
-  const said: Partial<Record<ActionStatus, string>> = {
-    // The same words for both, so that starting costs no update.
-    approved: board.paused ? "An admin has paused all calls. It runs when they resume." : UNDER_WAY,
-    running: UNDER_WAY,
-    rejected: `Rejected${by}${because ? `: ${because}` : "."}`,
-    withdrawn: action.cause === "skipped" ? SKIPPED : `Withdrawn${by}. ${because}`,
-    superseded: endedBy ? `Edited${by}. The new call has its own card.` : `${because} It has been judged again.`,
-  };
-  const sentence = said[status] ?? because;
-  return [...(isSigned ? [[`Signed by ${namesOf(board, signers)}`]] : []), ...(sentence ? [[sentence]] : [])];
+  const because = line(reason ?? "", LONGEST_REASON);
+  if (status === "approved" && board.paused) return "An admin has paused all calls. It runs when they resume.";
+  if (status === "approved" && cause) return `It has not started, and keeps its signatures. I keep trying. ${because}`;
+  // The same words for both, so that starting costs no update.
+  if (status === "approved" || status === "running") return "The result will show here.";
+  if (status === "rejected")
+    return `${cause === "unticked" ? "Unticked" : "Rejected"}${by}${because ? `: ${because}` : "."}`;
+  if (status === "withdrawn") return cause === "skipped" ? because : `Withdrawn${by}. ${because}`;
+  return status === "superseded" ? `${endedBy ? `Edited${by}.` : because} ${successorInWords(board, action)}` : because;
+}
+
+/** What became of those of these actions that no longer wait for votes. Like endings are said once. */
+export function outcome(board: Board, actions: Action[]): Line[] {
+  const decided = actions.filter(({ status }) => status !== "pending");
+  const signed = decided.filter(({ sends, status }) => sends > 0 || status === "approved");
+  const signers = [...new Set(signed.flatMap(approversOf))];
+  const unlike = [...groupBy(decided, ({ status, endedBy, reason }) => `${status} ${endedBy} ${reason}`).values()];
+  const endings = [...new Set(unlike.map(([first]) => endingOf(board, first)))].filter(Boolean);
+  return [
+    ...(signers.length > 0 ? [[`Signed by ${namesOf(board, signers)}`]] : []),
+    ...(signed[0] ? escalationLines(board, signed[0]) : []),
+    ...someLines(
+      endings.map((ending) => [ending]),
+      1500,
+    ),
+  ];
+}
+
+/** The tally while a card waits, and what became of it afterwards. */
+export function standingLines(board: Board, { actions, waiting, standing }: Bundle): Line[] {
+  if (!waiting[0] || !standing) return outcome(board, actions);
+  return [...tally(board, waiting[0], standing), ...(waiting.length < actions.length ? [[scoreOf(actions)]] : [])];
+}
+
+/** Offered when a card has had to cut a reason. */
+export function detailsButton(actions: Together): KnownBlock[] {
+  const isCut = actions.some(({ reason }) => (reason?.length ?? 0) > LONGEST_REASON);
+  return isCut ? [buttons(button("Details", "details", actions[0].id))] : [];
+}
+
+/** The buttons of a card that waits. Approve appears only beside the whole of what it signs. */
+export function signingButtons(
+  { waiting, actions }: Bundle,
+  place: Place,
+  isWhole: boolean,
+  reader?: string,
+): KnownBlock {
+  const first = waiting[0] ?? actions[0];
+  const { id, bundle, editable, args, requirement } = first;
+  const isTheTeams = isForTheTeam(first) && (place !== "thread" || !requirement.channel) && reader !== first.requester;
+  const hasSigned = waiting.some((action) => approversOf(action).some((voter) => voter === (reader ?? voter)));
+  return buttons(
+    isWhole &&
+      (bundle ? button("Approve all", "approve_all", id, "primary") : button("Approve", "approve", id, "primary")),
+    (!isWhole || bundle !== null) && button("Review", "review", id, isWhole ? undefined : "primary"),
+    !bundle && editable && args !== "{}" && button("Edit", "edit", id),
+    button(bundle ? "Reject all" : "Reject", "reject", id, "danger"),
+    isTheTeams && button("Ask", "ask", id),
+    hasSigned && button("Unsign", "unsign", id),
+    isTheTeams && escalationOf(first) !== null && button("Escalate now", "escalate", id),
+  );
 }
 
 /** The rule that asks for people, and the deadlines. */
@@ -102,16 +250,10 @@ export function terms(action: Action): KnownBlock {
         ? "no rule covers this tool, and it changes things"
         : ""
       : `rule ${rule}`;
-  const escalated = action.escalatedTo ? `Escalated: ${line(action.escalatedTo, 60)} may also sign` : "";
-  const first = [
-    `${TIER_ICONS[tier]} ${tier[0]?.toUpperCase()}${tier.slice(1)} tier`,
-    origin,
-    line(reason ?? "", 300),
-    escalated,
-  ]
+  const first = [`${TIER_ICONS[tier]} ${tier[0]?.toUpperCase()}${tier.slice(1)} tier`, origin, line(reason ?? "", 300)]
     .filter(Boolean)
     .join(" · ");
-  const [expiry, escalation] = [expiresAt(action), escalationOf(action)];
+  const [expiry, escalation] = action.status === "pending" ? [expiresAt(action), escalationOf(action)] : [];
   const times = [
     ...(escalation ? [`Escalates ${moment(escalation.at)}`] : []),
     ...(expiry ? [`Expires ${moment(expiry)}`] : []),
@@ -123,7 +265,7 @@ export function terms(action: Action): KnownBlock {
 const SETTLES_MS = 700;
 const PREVIEW_MS = 3000;
 
-/** Until when a card for these actions is better held back. */
+/** Until when a card for these actions is better left unsent. */
 export function quietUntil(actions: Action[]): number {
   return Math.max(
     0,
@@ -132,4 +274,22 @@ export function quietUntil(actions: Action[]): number {
       return status === "pending" && requirement.preview && !preview ? createdAt.getTime() + PREVIEW_MS : 0;
     }),
   );
+}
+
+/** When this changes, someone is waiting to see it. */
+export function phaseOf(board: Board, { actions, waiting }: Bundle): string {
+  const [first] = waiting;
+  if (!first)
+    return actions.some(({ status }) => status === "approved" || status === "running")
+      ? `running ${actions.some(({ cause, status }) => status === "approved" && cause)}`
+      : scoreOf(actions);
+  const asked = board.inquiries.map(({ answer }) => answer === null);
+  return [
+    waiting.length,
+    actions.flatMap(({ votes }) => votes).length,
+    first.escalatedTo,
+    first.preview?.ok,
+    first.slowEdit?.editor,
+    ...asked,
+  ].join();
 }

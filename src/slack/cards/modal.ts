@@ -1,14 +1,12 @@
 import type { InputBlock, KnownBlock, ModalView } from "@slack/types";
 import { link, paragraph, plain } from "./blocks.js";
 
-export type Form =
-  "feedback" | "approve_plan" | "approve" | "approve_some" | "reject" | "edit" | "escalate" | "answer" | "task";
-
 /** The id of the one text input that a simple modal has, and of its block. */
 export const WORDS = "words";
 
 export interface Submit {
-  form: Form;
+  /** Names the listener that takes it. */
+  form: string;
   label: string;
   /** Ids and versions, as a button carries them. */
   value: string;
@@ -23,7 +21,11 @@ export function infoModal(text: string, url?: string | null): ModalView {
   return modal("Countersign", [paragraph([text], ...(url ? [[link(url, "Open the newest card")]] : []))]);
 }
 
-export function wordsInput(label: string, placeholder: string, optional = false): InputBlock {
+export function wordsInput(
+  label: string,
+  placeholder: string,
+  { optional = false, hasFocus = true, most = 3000 } = {},
+): InputBlock {
   return {
     type: "input",
     block_id: WORDS,
@@ -33,8 +35,8 @@ export function wordsInput(label: string, placeholder: string, optional = false)
       type: "plain_text_input",
       action_id: WORDS,
       multiline: true,
-      max_length: 3000,
-      focus_on_load: true,
+      max_length: most,
+      focus_on_load: hasFocus,
       placeholder: plain(placeholder),
     },
   };

@@ -1,14 +1,13 @@
 import { currentPolicy } from "../../actions/policies.js";
 import { tellAdmins } from "../../actions/signers.js";
 import { sha256 } from "../../base/text.js";
-import { insist } from "../../db/insist.js";
 import { spend, untilNextAsk } from "../../queue/budget.js";
-import { type Lease, LeaseLost } from "../../queue/lease.js";
+import { LeaseLost, type Lease } from "../../queue/lease.js";
 import { codeOf, isFinal, RateLimited } from "../api.js";
 import type { Card, Sent } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
 import { LateSends } from "./late.js";
-import { post, type Posted, remove, type Accepted, update } from "./send.js";
+import { post, remove, update, type Accepted, type Posted } from "./send.js";
 import { isInDoubt, placeOf, SentCards } from "./sent.js";
 
 /** Minor changes that come this close together are sent as one. */
@@ -21,13 +20,11 @@ const PICTURE = { retryMs: 2000, patienceMs: 30_000 };
 /** The phase of a card that someone has deleted. */
 export const DELETED = "deleted";
 
-function isDirect({ key }: Card): boolean {
-  return key.startsWith("direct ");
-}
-
 function asksAnything({ blocks }: Card): boolean {
   return blocks.some(
-    (block) => block.type === "actions" && block.elements.some((element) => element.action_id !== "view_plan"),
+    (block) =>
+      block.type === "actions" &&
+      block.elements.some((element) => !["view_plan", "details"].includes(element.action_id ?? "")),
   );
 }
 
@@ -70,10 +67,10 @@ export class Delivery {
     const changed = drawn.filter(
       (card) => !this.#tried.has(card.key) && this.sent.get(card.key)?.hash !== hashOf(card),
     );
-    const shared = changed.filter((card) => !isDirect(card));
+    const shared = changed.filter((card) => !card.person);
     const due = shared.length > 0 ? shared : changed;
     const next = due.find(({ key }) => !this.sent.get(key)?.ts) ?? due[0];
-    if (!next || !isDirect(next) || this.#direct < DIRECT_AT_A_TIME) return next;
+    if (!next?.person || this.#direct < DIRECT_AT_A_TIME) return next;
     this.waits.push(0);
     return undefined;
   }
@@ -87,7 +84,7 @@ export class Delivery {
     if (wait > 0) return void this.waits.push(wait);
     const hasWorked = await this.#attempt(() => this.#send(card));
     if (!hasWorked && isNew) this.#stuck.add(card.channel);
-    if (hasWorked && isDirect(card)) this.#direct++;
+    if (hasWorked && card.person) this.#direct++;
   }
 
   /** Deletes a card that is no longer drawn. */
@@ -104,14 +101,18 @@ export class Delivery {
     });
   }
 
+  /** Leaves a card in Slack as it is, for good. */
+  forget(key: string): Promise<void> {
+    return this.#record.forget(key);
+  }
+
   /** Undoes what late posts and updates have done. */
   async mend(): Promise<void> {
-    for (const doubt of this.#late.doubts()) {
+    for (const doubt of await this.#late.doubts()) {
       if (doubt.dueAt > this.now) this.waits.push(doubt.dueAt - this.now);
-      else if ((await this.#attempt(() => this.#late.settle(doubt))) && doubt.kind === "update") this.waits.push(0);
+      // That may mark a card to be sent again, or find a copy to delete.
+      else if (await this.#attempt(() => this.#late.resolve(doubt))) this.waits.push(0);
     }
-    for (const { key, isAdopted } of this.#late.strays())
-      await (isAdopted ? this.#record.forget(key) : this.retract(key));
   }
 
   /** What the work's handler returns. */
@@ -160,7 +161,7 @@ export class Delivery {
     try {
       const accepted = await update(this.slack, this.#record.idOf(card.key), card, place);
       const shown = this.#shown(card, place, accepted, wasWhole);
-      if (await insist(() => this.#record.confirm(card.key, shown))) return true;
+      if (await this.slack.database.insist(() => this.#record.confirm(card.key, shown))) return true;
       throw new LeaseLost();
     } catch (error) {
       if (isFinal(error)) return false;
@@ -170,16 +171,24 @@ export class Delivery {
   }
 
   async #post(card: Card): Promise<void> {
-    const { key, channel, thread = null, fallback } = card;
+    const { key, channel, thread = null, fallback, person = null, isPassing = false } = card;
     const before = this.sent.get(key);
     // Written first, so that after a crash we look for the post before making another.
-    const begun = await this.#record.saveWithLease(key, { channel, thread, ts: null, hash: null, problem: null });
+    const begun = await this.#record.saveWithLease(key, {
+      channel,
+      thread,
+      person,
+      isPassing,
+      ts: null,
+      hash: null,
+      problem: null,
+    });
     try {
       const { accepted, ...place } = await post(this.slack, this.#record.idOf(key), card);
       const shown = this.#shown(card, place, accepted, true);
-      if (await insist(() => this.#record.confirm(key, shown))) return;
+      if (await this.slack.database.insist(() => this.#record.confirm(key, shown))) return;
       // We were frozen, and whoever took over may have posted the card too.
-      await this.#late.noteStray(place);
+      await this.#late.noteCopy(key, place);
     } catch (error) {
       if (error instanceof RateLimited)
         await (before?.problem ? this.#record.confirm(key, { problem: before.problem }) : this.#record.forget(key));

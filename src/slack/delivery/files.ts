@@ -1,18 +1,17 @@
 import { and, eq, inArray, isNull } from "drizzle-orm";
 import { z } from "zod";
-import { attachments } from "../../db/schema.js";
+import { attachments, scopes } from "../../db/schema.js";
 import { tell } from "../../people/notes.js";
-import { readRun } from "../../runs/run.js";
 import { codeOf, isFinal } from "../api.js";
 import type { SlackServices } from "../services.js";
 
 const uploaded = z.object({ files: z.array(z.object({ files: z.array(z.object({ id: z.string() })) })) });
 
-/** Uploads the pictures that a run's cards show, and posts in its thread the files that tools made. */
-export async function uploadFiles({ api, database, log }: SlackServices, runId: string): Promise<void> {
+/** Uploads the pictures that a scope's cards show, and posts in its thread, if it has one, the files that tools made. */
+export async function uploadFiles({ api, database, log }: SlackServices, scopeId: string): Promise<void> {
   const { db } = database;
   const isDue = and(
-    eq(attachments.scopeId, runId),
+    eq(attachments.scopeId, scopeId),
     inArray(attachments.role, ["picture", "file"]),
     isNull(attachments.slackFile),
   );
@@ -21,24 +20,26 @@ export async function uploadFiles({ api, database, log }: SlackServices, runId: 
     .from(attachments)
     .where(isDue)
     .orderBy(attachments.position)) {
-    const run = role === "file" ? await readRun(db, runId) : undefined;
+    const [scope] = role === "file" ? await db.select().from(scopes).where(eq(scopes.id, scopeId)) : [];
+    const where = scope?.thread ? { channel: scope.channel, thread: scope.thread } : null;
     const file = { filename: name, file: bytes.length > 0 ? bytes : Buffer.from("\n") };
     let slackFile = "";
     try {
       const answer = await api.call(
         "files.upload",
-        (client) => client.filesUploadV2(run ? { ...file, channel_id: run.channel, thread_ts: run.thread } : file),
+        (client) =>
+          client.filesUploadV2(where ? { ...file, channel_id: where.channel, thread_ts: where.thread } : file),
         { waiter: id },
       );
       slackFile = uploaded.parse(answer).files[0]?.files[0]?.id ?? "";
     } catch (error) {
       const code = codeOf(error);
       if (!isFinal(error)) throw error;
-      log.warn({ run: runId, cause: code }, "Slack refused a file");
+      log.warn({ run: scopeId, cause: code }, "Slack refused a file");
       const text = `Slack would not take the file ${name} (${code}).`;
-      if (run)
+      if (where)
         await database.transact("tell", (tx) =>
-          tell(tx, { id: `file ${id}`, channel: run.channel, thread: run.thread, text }),
+          tell(tx, { id: `file ${id}`, channel: where.channel, thread: where.thread, text }),
         );
     }
     await db.update(attachments).set({ slackFile }).where(eq(attachments.id, id));

@@ -1,25 +1,30 @@
-// Slack takes neither an idempotency key nor a version, so a send can land after the one that replaced it. A late post
-// leaves a copy, or stray, and a late update leaves old content. Strays and doubts are rows beside the cards.
-import { randomUUID } from "node:crypto";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import { groupBy } from "../../base/lists.js";
-import { insist } from "../../db/insist.js";
+import { lateSends } from "../../db/schema.js";
+import { prepared } from "../../db/transaction.js";
+import { LeaseLost } from "../../queue/lease.js";
 import type { Sent } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
-import { findPosts, type Posted } from "./send.js";
-import { isInDoubt, type SentCards } from "./sent.js";
+import { findPosts, remove, type Posted } from "./send.js";
+import { isInDoubt, SentCards } from "./sent.js";
 
-const STRAY = "stray ";
-/** What was sent, when it was begun, an id, and the card's key. */
-const DOUBT = /^doubt (post|update) (\d+) \S+ (.+)$/;
+// Slack takes neither an idempotency key nor a version, so a send can land after the one that replaced it. A late post
+// leaves a copy of the card, and a late update leaves old content. Each send that may yet land is a row of `late_sends`.
 
-/** The posts, or the updates, of one card that may yet land. */
+type LateSend = typeof lateSends.$inferSelect;
+
+/** The late sends of one kind for one card, and when to deal with them. */
 interface Doubt {
-  kind: string;
-  card: string;
-  where: Pick<Sent, "channel" | "thread" | "triedAt">;
-  rows: string[];
+  sends: [LateSend, ...LateSend[]];
   dueAt: number;
 }
+
+const lateSendsOf = prepared("late-sends-of", (db) =>
+  db
+    .select()
+    .from(lateSends)
+    .where(eq(lateSends.owner, sql.placeholder("owner"))),
+);
 
 export class LateSends {
   constructor(
@@ -36,59 +41,69 @@ export class LateSends {
 
   /** While the lease stands the card's own row says that it is in doubt. Otherwise nobody but us knows of the post. */
   async doubtPost(begun: Sent): Promise<void> {
-    if (!(await insist(() => this.sent.isHeld(begun.key)))) await this.#doubt("post", begun);
+    if (!(await this.slack.database.insist(() => this.sent.isStillOurs(begun.key)))) await this.#doubt("post", begun);
   }
 
   /** Has the card sent again now, and once more when the update has had time to land. */
   async doubtUpdate(begun: Sent): Promise<void> {
     await this.#doubt("update", begun);
-    await insist(() => this.sent.save(begun.key, { hash: null }));
+    await this.slack.database.insist(() => this.sent.save(begun.key, { hash: null }));
   }
 
-  noteStray(place: Posted): Promise<void> {
-    return insist(() => this.sent.save(`${STRAY}${place.ts}`, place));
-  }
-
-  /** One that is adopted has since become the card itself. */
-  strays(): { key: string; isAdopted: boolean }[] {
-    const rows = [...this.sent.byKey.values()];
-    return rows
-      .filter(({ key }) => key.startsWith(STRAY))
-      .map(({ key, ts }) => ({ key, isAdopted: rows.some((other) => other.key !== key && other.ts === ts) }));
+  noteCopy(card: string, place: Posted): Promise<void> {
+    return this.#add({ kind: "copy", card, ...place });
   }
 
   /** A send gets a lease's length to land. A card that is itself in doubt waits until we know which post it is. */
-  doubts(): Doubt[] {
-    const open = [...this.sent.byKey.values()].flatMap((row) => {
-      const [, kind, begunAt, card] = DOUBT.exec(row.key) ?? [];
-      return kind && card && !isInDoubt(this.sent.byKey.get(card))
-        ? { ...row, kind, card, begunAt: Number(begunAt) }
-        : [];
-    });
-    return [...groupBy(open, ({ kind, channel, card }) => `${kind} ${channel} ${card}`).values()].map((rows) => {
-      const [{ kind, card, channel, thread }] = rows;
-      return {
-        kind,
-        card,
-        where: { channel, thread, triedAt: new Date(Math.min(...rows.map(({ begunAt }) => begunAt))) },
-        rows: rows.map(({ key }) => key),
-        dueAt: Math.max(...rows.map(({ triedAt }) => triedAt.getTime())) + this.slack.database.leaseMs,
-      };
-    });
+  async doubts(): Promise<Doubt[]> {
+    const { db, leaseMs } = this.slack.database;
+    const all = await lateSendsOf(db, { owner: this.sent.lease.key.subject });
+    const open = all.filter(({ kind, card }) => kind === "copy" || !isInDoubt(this.sent.byKey.get(card)));
+    return [...groupBy(open, ({ kind, channel, card, ts }) => `${kind} ${channel} ${card} ${ts}`).values()].map(
+      (sends) => ({
+        sends,
+        dueAt: sends[0].kind === "copy" ? 0 : Math.max(...sends.map(({ notedAt }) => notedAt.getTime())) + leaseMs,
+      }),
+    );
   }
 
-  /** Notes the strays that posts have left, or marks an updated card to be sent again. */
-  async settle({ kind, card, where, rows }: Doubt): Promise<void> {
+  /** Marks an updated card to be sent again, notes the copies that posts have left, or deletes a copy. */
+  async resolve({ sends }: Doubt): Promise<void> {
+    const { db } = this.slack.database;
+    const [{ kind, card, channel, thread, ts }] = sends;
+    // A copy may since have been adopted as the card itself.
+    const isACard = (at: string): boolean => [...this.sent.byKey.values()].some((sent) => sent.ts === at);
     if (kind === "update") await this.sent.confirm(card, { hash: null });
-    else {
-      const found = await findPosts(this.slack, this.sent.idOf(card), where);
-      for (const place of found) if (place.ts !== this.sent.byKey.get(card)?.ts) await this.noteStray(place);
+    else if (kind === "post") {
+      const triedAt = new Date(Math.min(...sends.map(({ begunAt }) => begunAt.getTime())));
+      for (const place of await findPosts(this.slack, this.sent.idOf(card), { channel, thread, triedAt }))
+        if (!isACard(place.ts)) await this.noteCopy(card, place);
+    } else if (channel && ts && !isACard(ts)) {
+      if (!(await this.sent.lease.stands(db))) throw new LeaseLost();
+      await remove(this.slack, this.sent.idOf(card), { channel, thread, ts });
     }
-    for (const row of rows) await this.sent.forget(row);
+    await db.delete(lateSends).where(
+      and(
+        inArray(
+          lateSends.id,
+          sends.map(({ id }) => id),
+        ),
+        this.sent.leaseStands(),
+      ),
+    );
   }
 
   #doubt(kind: "post" | "update", { key, channel, thread, triedAt }: Sent): Promise<void> {
-    const row = `doubt ${kind} ${triedAt.getTime()} ${randomUUID()} ${key}`;
-    return insist(() => this.sent.save(row, { channel, thread }));
+    return this.#add({ kind, card: key, channel, thread, begunAt: triedAt });
+  }
+
+  async #add(send: Omit<typeof lateSends.$inferInsert, "owner">): Promise<void> {
+    const { database } = this.slack;
+    await database.insist(() =>
+      database.db
+        .insert(lateSends)
+        .values({ ...send, owner: this.sent.lease.key.subject })
+        .execute(),
+    );
   }
 }

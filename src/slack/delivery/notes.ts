@@ -5,13 +5,13 @@ import type { Note } from "../../people/notes.js";
 import type { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
 import { lessonsOf } from "../../runs/lessons.js";
-import { link, markup, fallbackText, paragraph } from "../cards/blocks.js";
+import { fallbackText, link, markup, paragraph } from "../cards/blocks.js";
 import type { Card } from "../cards/card.js";
-import { lessonEntry } from "../home/view.js";
 import { prose, withoutMarks } from "../cards/prose.js";
+import { lessonEntry } from "../home/view.js";
 import type { SlackServices } from "../services.js";
-import { readSent } from "./board.js";
 import { Delivery } from "./deliver.js";
+import { readSent } from "./sent.js";
 
 const LESSONS_IN_A_NOTE = 8;
 

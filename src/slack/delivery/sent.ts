@@ -1,7 +1,7 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { and, eq, sql, type SQL } from "drizzle-orm";
 import { cards } from "../../db/schema.js";
-import type { Db } from "../../db/transaction.js";
-import { type Lease, LeaseLost } from "../../queue/lease.js";
+import { prepared, type Db } from "../../db/transaction.js";
+import { LeaseLost, type Lease } from "../../queue/lease.js";
 import type { Sent } from "../cards/card.js";
 import type { Posted } from "./send.js";
 
@@ -33,7 +33,7 @@ export class SentCards {
   }
 
   async saveWithLease(key: string, changes: Partial<Sent>): Promise<Sent> {
-    const saved = await this.#upsert(key, changes, this.#leaseStands());
+    const saved = await this.#upsert(key, changes, this.leaseStands());
     if (!saved) throw new LeaseLost();
     return saved;
   }
@@ -43,17 +43,17 @@ export class SentCards {
     const [saved] = await this.db
       .update(cards)
       .set({ ...changes, triedAt: sql`clock_timestamp()` })
-      .where(this.#held(key))
+      .where(this.#isOurs(key))
       .returning();
     return this.#keep(saved) !== undefined;
   }
 
-  async isHeld(key: string): Promise<boolean> {
-    return (await this.db.$count(cards, this.#held(key))) > 0;
+  async isStillOurs(key: string): Promise<boolean> {
+    return (await this.db.$count(cards, this.#isOurs(key))) > 0;
   }
 
   async forget(key: string): Promise<void> {
-    await this.db.delete(cards).where(this.#held(key));
+    await this.db.delete(cards).where(this.#isOurs(key));
     this.byKey.delete(key);
   }
 
@@ -72,12 +72,23 @@ export class SentCards {
     return saved;
   }
 
-  #held(key: string): SQL | undefined {
-    return and(eq(cards.owner, this.lease.key.subject), eq(cards.key, key), this.#leaseStands());
+  #isOurs(key: string): SQL | undefined {
+    return and(eq(cards.owner, this.lease.key.subject), eq(cards.key, key), this.leaseStands());
   }
 
-  #leaseStands(): SQL {
+  leaseStands(): SQL {
     const { key, token } = this.lease;
     return sql`exists (select from work where kind = ${key.kind} and subject = ${key.subject} and lease = ${token})`;
   }
+}
+
+const cardsOf = prepared("sent-cards-of", (db) =>
+  db
+    .select()
+    .from(cards)
+    .where(eq(cards.owner, sql.placeholder("owner"))),
+);
+
+export async function readSent(db: Db, owner: string): Promise<Map<string, Sent>> {
+  return new Map((await cardsOf(db, { owner })).map((sent) => [sent.key, sent]));
 }

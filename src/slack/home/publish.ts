@@ -1,118 +1,128 @@
 import type { KnownBlock } from "@slack/types";
-import { eq, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { actionsWaitingOn } from "../../actions/inbox.js";
+import { keptBack } from "../../actions/pause.js";
 import { readControls } from "../../actions/policies.js";
 import { isAdmin, signerOf } from "../../actions/signers.js";
-import { people } from "../../db/schema.js";
-import { readPerson } from "../../people/people.js";
+import { people, type HomeRow } from "../../db/schema.js";
+import { readPeople, readPerson, type Person } from "../../people/people.js";
+import type { Policy } from "../../policy/policy.js";
 import type { Signer } from "../../policy/seats.js";
-import { askedOf, runsOf } from "../../runs/history.js";
+import type { Again } from "../../queue/workers.js";
+import { runsOf } from "../../runs/history.js";
 import { lessonsOf } from "../../runs/lessons.js";
+import type { Run } from "../../runs/run.js";
 import { isPaused, readRunState } from "../../runs/state.js";
 import { permalink } from "../api.js";
-import { unknownCard } from "../approvals/action-card.js";
-import { signingCard, togetherWith } from "../approvals/approval-cards.js";
-import { line, link, paragraph } from "../cards/blocks.js";
-import type { Board } from "../cards/card.js";
-import { type HomeTab, homeView, lessonEntry, runEntry } from "./view.js";
-import { planCard } from "../runs/plan-card.js";
-import { questionCard } from "../runs/question-card.js";
+import { nameOf } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
-import { readBoard } from "../delivery/board.js";
+import { drawRow, isSameRow, waitingRows } from "./rows.js";
+import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
 const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10 };
+/** A view holds a hundred blocks. */
 const ROOM_FOR_ENTRIES = 85;
+const MOST_ROWS = 10;
+/** Slack does not say when someone leaves Home, so it is kept fresh for this long after they last used it. */
+const STAYS_OPEN_MS = 10 * 60_000;
 
 const place = z
   .tuple([z.enum(["waiting", "runs", "lessons"]), z.coerce.number().int().min(0).max(1000)])
   .catch(["waiting", 0]);
 
-/** An entry is drawn only if it is on the page. */
-type Entry = () => Promise<KnownBlock[]>;
+type Page = Pick<Home, "page" | "entries" | "hasMore" | "hasChanged">;
 
-function onTask(board: Board, blocks: KnownBlock[]): KnownBlock[] {
-  return [
-    paragraph([`For “${line(board.run.task, 150)}” · `, link(board.linkTo("thread") ?? "", "thread")]),
-    ...blocks,
-  ];
+async function waitingPage(
+  slack: SlackServices,
+  policy: Policy,
+  person: Person,
+  signer: Signer,
+  wanted: number,
+): Promise<Page> {
+  const { db } = slack.database;
+  const size = PER_PAGE.waiting;
+  const all = await waitingRows(db, policy, signer, (wanted + 1) * size + 1);
+  const kept = person.homeRows ?? [];
+  const page = kept.length > 0 || all.length > wanted * size ? wanted : 0;
+  const isAmong = (rows: HomeRow[], row: HomeRow): boolean => rows.some((each) => isSameRow(each, row));
+  const due = all.slice(page * size, (page + 1) * size);
+  const rows = [...kept, ...due.filter((row) => !isAmong(kept, row))].slice(0, MOST_ROWS);
+  // Not if they have opened it again meanwhile, which starts a new list.
+  await db
+    .update(people)
+    .set({ homeRows: rows })
+    .where(and(eq(people.id, person.id), eq(people.homeOpenedAt, person.homeOpenedAt ?? new Date(0))));
+  const entries = await Promise.all(rows.map((row) => drawRow(slack, row, person.id)));
+  return { page, entries, hasMore: all.length > (page + 1) * size, hasChanged: rows.some((row) => !isAmong(all, row)) };
 }
 
-async function waiting(slack: SlackServices, signer: Signer, most: number): Promise<Entry[]> {
+async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons", page: number): Promise<Page> {
   const { db } = slack.database;
-  const item = (at: Date, runId: string, draw: (board: Board) => KnownBlock[]): { at: number; entry: Entry } => ({
-    at: at.getTime(),
-    entry: async () => {
-      const board = await readBoard(slack, runId);
-      return board ? draw(board) : [];
-    },
-  });
-  const actions = (await actionsWaitingOn(db, signer, most)).map(({ id, scopeId, createdAt }) =>
-    item(createdAt, scopeId, (board) => {
-      const action = board.actions.find((each) => each.id === id);
-      if (action?.status === "unknown") return onTask(board, unknownCard(board, action).blocks);
-      return action ? signingCard(board, togetherWith(board.actions, action), "elsewhere").blocks : [];
-    }),
-  );
-  const asked = (await askedOf(db, signer.id)).map(({ run, question }) =>
-    item(question?.createdAt ?? run.changedAt, run.id, (board) => {
-      const plan = board.plans.find(({ status }) => status === "proposed");
-      return question
-        ? onTask(board, questionCard(board, question).blocks)
-        : plan
-          ? onTask(board, planCard(board, plan).blocks)
-          : [];
-    }),
-  );
-  return [...actions, ...asked].sort((a, b) => a.at - b.at).map(({ entry }) => entry);
-}
-
-/** The page's entries, and one more if there is a next page. */
-async function entriesOf(slack: SlackServices, signer: Signer, tab: HomeTab, page: number): Promise<Entry[]> {
-  const { db } = slack.database;
-  const [limit, offset] = [PER_PAGE[tab] + 1, page * PER_PAGE[tab]];
-  if (tab === "waiting") return (await waiting(slack, signer, offset + limit)).slice(offset, offset + limit);
-  if (tab === "lessons")
-    return (await lessonsOf(db, signer.id, limit, offset)).map((lesson) => () => Promise.resolve(lessonEntry(lesson)));
-  return (await runsOf(db, signer.id, limit, offset)).map((run) => async () => {
+  const [size, offset] = [PER_PAGE[tab], page * PER_PAGE[tab]];
+  const entryOf = async (run: Run): Promise<KnownBlock[]> => {
     const state = run.endedAt ? undefined : await readRunState(db, run.id);
     return runEntry(
       run,
-      state !== undefined && isPaused(state),
+      state !== undefined && (isPaused(state) || run.modelProblem !== null),
       permalink(slack.identity, { channel: run.channel, ts: run.thread }),
     );
-  });
+  };
+  const entries =
+    tab === "lessons"
+      ? (await lessonsOf(db, id, size + 1, offset)).map(lessonEntry)
+      : await Promise.all((await runsOf(db, id, size + 1, offset)).map(entryOf));
+  if (page > 0 && entries.length === 0) return listPage(slack, id, tab, 0);
+  return { page, entries: entries.slice(0, size), hasMore: entries.length > size, hasChanged: false };
 }
 
-export async function publishHome(slack: SlackServices, id: string): Promise<void> {
+async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   const { db } = slack.database;
-  const person = await readPerson(db, id);
   const { policy, paused } = await readControls(db);
   const signer = signerOf(policy, person);
-  const [tab, wanted] = place.parse(person?.homePlace?.split(" "));
-  let [page, found] = [wanted, signer ? await entriesOf(slack, signer, tab, wanted) : []];
-  if (signer && page > 0 && found.length === 0) [page, found] = [0, await entriesOf(slack, signer, tab, 0)];
-
-  const drawn = await Promise.all(found.slice(0, PER_PAGE[tab]).map((entry) => entry()));
+  const [tab, wanted] = place.parse(person.homePlace?.split(" "));
+  const nothing = { page: 0, entries: [], hasMore: false, hasChanged: false };
+  const found = !signer
+    ? nothing
+    : await (tab === "waiting"
+        ? waitingPage(slack, policy, person, signer, wanted)
+        : listPage(slack, person.id, tab, wanted));
   let room = ROOM_FOR_ENTRIES;
-  const entries = drawn.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
-  const view = homeView({
-    tab,
-    page,
-    entries,
-    hasMore: found.length > PER_PAGE[tab],
-    paused,
-    isAdmin: isAdmin(policy, person),
-  });
-  await slack.api.call("views.publish", (client) => client.views.publish({ user_id: id, view }), { waiter: id });
+  const entries = found.entries.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
+  const kept = paused && isAdmin(policy, person) ? await keptBack(db) : [];
+  const askers = {
+    people: await readPeople(
+      db,
+      kept.map(({ requester }) => requester),
+    ),
+  };
+  const resumes = kept.map(({ tool, calls, requester }) => ({ tool, calls, asker: nameOf(askers, requester) }));
+  return { ...found, tab, entries, paused, isAdmin: isAdmin(policy, person), resumes };
 }
 
-/** Notes that someone is looking at their Home, and has it drawn. Without a `homePlace` it stays where it is. */
+/** Draws someone's Home. Once they have left it alone for a while, it says that it has stopped, and stops. */
+export async function publishHome(slack: SlackServices, id: string): Promise<Again> {
+  const { database, api } = slack;
+  const person = await readPerson(database.db, id);
+  const openedAt = person?.homeOpenedAt;
+  if (person && !openedAt) return;
+  const leftMs = openedAt ? openedAt.getTime() + STAYS_OPEN_MS - (await database.now()).getTime() : 0;
+  const view = person && leftMs > 0 ? homeView(await readHome(slack, person)) : lapsedView();
+  await api.call("views.publish", (client) => client.views.publish({ user_id: id, view }), { waiter: id });
+  if (leftMs > 0) return leftMs;
+  if (openedAt)
+    await database.db
+      .update(people)
+      .set({ homeOpenedAt: null, homeRows: null })
+      .where(and(eq(people.id, id), eq(people.homeOpenedAt, openedAt)));
+}
+
+/** Notes that someone is looking at their Home, and has it drawn. Without a `homePlace` it stays as it is, rows and all. */
 export function openHome({ database }: SlackServices, id: string, homePlace?: string): Promise<void> {
   return database.transact("open-home", async (tx) => {
+    const afresh = homePlace === undefined ? {} : { homePlace, homeRows: null };
     await tx.db
       .update(people)
-      .set({ homeOpenedAt: sql`now()`, homePlace })
+      .set({ homeOpenedAt: sql`clock_timestamp()`, ...afresh })
       .where(eq(people.id, id));
     tx.schedule({ kind: "home", subject: id });
   });

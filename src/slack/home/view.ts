@@ -1,7 +1,22 @@
 import type { HomeView, KnownBlock } from "@slack/types";
+import { plural } from "../../base/text.js";
 import { describeLesson } from "../../runs/lessons.js";
 import type { Question, Run } from "../../runs/run.js";
-import { bold, button, buttons, header, line, link, markup, paragraph, plain, small } from "../cards/blocks.js";
+import {
+  bold,
+  button,
+  buttons,
+  code,
+  header,
+  line,
+  link,
+  markup,
+  paragraph,
+  plain,
+  small,
+  someLines,
+  type Line,
+} from "../cards/blocks.js";
 import { RUN_LABELS } from "../runs/progress-card.js";
 
 export const HOME_TABS = { waiting: "Waiting on me", runs: "My runs", lessons: "My lessons" };
@@ -13,8 +28,12 @@ export interface Home {
   hasMore: boolean;
   /** Each entry's blocks. */
   entries: KnownBlock[][];
+  /** Whether some rows no longer wait. The pages have shifted then, so Refresh takes the place of Next. */
+  hasChanged: boolean;
   paused: boolean;
   isAdmin: boolean;
+  /** For an admin: the calls that Resume would release. */
+  resumes: { tool: string; calls: number; asker: string }[];
 }
 
 const EMPTY: Record<HomeTab, string> = {
@@ -41,7 +60,7 @@ export function lessonEntry(lesson: Question): KnownBlock[] {
   ];
 }
 
-function brake({ paused, isAdmin }: Home): KnownBlock[] {
+function brake({ paused, isAdmin, resumes }: Home): KnownBlock[] {
   const confirm = {
     title: plain("Pause all calls?"),
     text: plain("No tool call starts, for anyone, until an admin resumes. Calls under way finish."),
@@ -56,8 +75,21 @@ function brake({ paused, isAdmin }: Home): KnownBlock[] {
           markup("You see this because you are an admin."),
         ]
       : [];
+  const listed = resumes.map(({ tool, calls, asker }): Line => [
+    `• ${plural(calls, "call")} to `,
+    code(tool),
+    ` for ${asker}`,
+  ]);
   return [
     paragraph(["⏸️ ", bold("All tool calls are paused."), " Approved actions wait until an admin resumes."]),
+    ...(isAdmin
+      ? [
+          paragraph(
+            [resumes.length > 0 ? "Resume will start:" : "No approved call is waiting."],
+            ...someLines(listed, 2500),
+          ),
+        ]
+      : []),
     ...(isAdmin ? [buttons(button("Resume calls", "resume", "resume", "primary"))] : []),
   ];
 }
@@ -67,10 +99,12 @@ export function homeView(home: Home): HomeView {
   const tabs = Object.entries(HOME_TABS).map(([key, label]) =>
     button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined),
   );
-  const pager = [
-    page > 0 && button("Previous", "home previous", `${tab} ${page - 1}`),
-    hasMore && button("Next", "home next", `${tab} ${page + 1}`),
-  ];
+  const pager = home.hasChanged
+    ? [button("Refresh", "home refresh", `${tab} ${page}`)]
+    : [
+        page > 0 && button("Previous", "home previous", `${tab} ${page - 1}`),
+        hasMore && button("Next", "home next", `${tab} ${page + 1}`),
+      ];
   const list = entries.flatMap((blocks): KnownBlock[] => [{ type: "divider" }, ...blocks]);
   return {
     type: "home",
@@ -85,4 +119,13 @@ export function homeView(home: Home): HomeView {
       ...(paused ? [] : brake(home)),
     ],
   };
+}
+
+/** It lists nothing, as whatever it listed could go out of date unnoticed. */
+export function lapsedView(): HomeView {
+  const blocks = [
+    paragraph(["This page has stopped updating, because it has not been used for a while."]),
+    buttons(button("Refresh", "home refresh", "waiting 0", "primary")),
+  ];
+  return { type: "home", blocks };
 }

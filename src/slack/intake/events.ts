@@ -73,11 +73,12 @@ async function storeMessage(
 /** If the deleted message was a card that still asks for something, it is posted again. */
 function noteDeletedCard({ database }: SlackServices, channel: string, ts: string): Promise<void> {
   return database.transact("note-deletion", async (tx) => {
-    const isOfARun = sql`not exists (select from notes where notes.id = ${cards.owner})`;
+    const isOfAScope = sql`not exists (select from notes where notes.id = ${cards.owner})
+      and not exists (select from people where people.id = ${cards.owner})`;
     const gone = await tx.db
       .update(cards)
       .set({ phase: DELETED, hash: null })
-      .where(and(eq(cards.ts, ts), eq(cards.channel, channel), isOfARun))
+      .where(and(eq(cards.ts, ts), eq(cards.channel, channel), isOfAScope))
       .returning();
     for (const { owner } of gone) tx.schedule({ kind: "show", subject: owner });
   });

@@ -1,15 +1,16 @@
+import type { ModalView } from "@slack/types";
 import { z } from "zod";
-import type { Action, Scope } from "../../actions/action.js";
-import { withScope } from "../../actions/command.js";
-import { readAction } from "../../actions/store.js";
-import { refuse, type Refused } from "../../actions/vote.js";
+import { refuse } from "../../actions/command.js";
+import { currentPolicy } from "../../actions/policies.js";
+import { ACTION_REFUSALS } from "../../actions/refusals.js";
+import { signerOf } from "../../actions/signers.js";
+import { refreshPeople } from "../../actions/vote.js";
 import { storable } from "../../base/text.js";
-import type { SeenPlan } from "../../runs/gate.js";
-import { type AnyRefusal, EXPLANATIONS } from "../../runs/refusals.js";
-import { cardKey } from "../../runs/requests.js";
-import { signingKey, togetherWith } from "../approvals/approval-cards.js";
-import type { Board } from "../cards/card.js";
-import { readBoard } from "../delivery/board.js";
+import type { NewEvent } from "../../db/transaction.js";
+import { readPerson, RECENT_MS } from "../../people/people.js";
+import type { Signer } from "../../policy/seats.js";
+import type { Content } from "../cards/card.js";
+import { WORDS } from "../cards/modal.js";
 import type { SlackServices } from "../services.js";
 
 const option = z.object({ value: z.string() });
@@ -32,86 +33,85 @@ export interface Gesture {
   entries: Entries;
 }
 
-/** Something to tell the person, and nobody else. */
-export interface Explained {
-  explain: string;
-  link?: string | null;
+export interface Click extends Gesture {
+  /** The ticks that a click on a checkbox left. */
+  selected: { value: string }[];
+  isAtHome: boolean;
+  /** Replaces the message that was clicked. It is the only way to change a private one. */
+  replace: (content: Pick<Content, "text" | "blocks">) => Promise<unknown>;
 }
 
-/** A gesture changed nothing, for this reason. */
-export class Declined extends Error implements Explained {
-  constructor(
-    readonly explain: string,
-    readonly link: string | null = null,
-  ) {
-    super(explain);
+export interface Submitted extends Gesture {
+  /** The blocks that were on the person's screen. */
+  blocks: unknown[];
+}
+
+/** What to do with the modal other than close it. */
+export type FormResponse =
+  { response_action: "errors"; errors: Record<string, string> } | { response_action: "update"; view: ModalView };
+
+/** What one part of the product does with gestures. They only translate: commands check everything again. */
+export interface Listeners {
+  /** Buttons that change something, by the first word of their id. Each has committed by the time it returns. */
+  clicks: Record<string, (click: Click) => Promise<void>>;
+  /** Buttons that open a modal, and change nothing. */
+  openings: Record<string, (gesture: Gesture) => Promise<ModalView>>;
+  /** By the form's name. Each has committed by the time it returns. */
+  forms: Record<string, (submitted: Submitted) => Promise<FormResponse | void>>;
+}
+
+/** A gesture changed nothing. Its message is for that person, and nobody else. */
+export class Declined extends Error {
+  readonly link: string | null;
+  /** Whether the same gesture may work a moment later. */
+  readonly mayRetry: boolean;
+
+  constructor(message: string, { link = null, mayRetry = false }: Partial<Pick<Declined, "link" | "mayRetry">> = {}) {
+    super(message);
+    this.link = link;
+    this.mayRetry = mayRetry;
   }
 }
 
 export const UNKNOWN = "I don't know that request. Its card may be from another installation.";
+export const EMPTY_FORM: FormResponse = { response_action: "errors", errors: { [WORDS]: "Please write something." } };
+
+export function known<T>(found: T | undefined): T {
+  if (found === undefined) throw new Declined(UNKNOWN);
+  return found;
+}
 
 export function idIn(value: string): string {
-  const [id] = value.split(" ");
-  if (!z.uuid().safeParse(id).success || !id) throw new Declined(UNKNOWN);
-  return id;
+  return known(z.uuid().safeParse(value.split(" ")[0]).data);
 }
 
-export function planIn(value: string): SeenPlan {
-  return { run: idIn(value), version: z.coerce.number().int().catch(0).parse(value.split(" ")[1]) };
+export function wordsIn({ entries }: Gesture): string {
+  return entries[WORDS]?.[WORDS]?.value?.trim() ?? "";
 }
 
-export function ticksIn(selected: { value: string }[]): Scope["ticks"] {
-  return (["web", "code"] as const).filter((tick) => selected.some(({ value }) => value === tick));
+/** Looks up whoever made the gesture, or declines. */
+export async function refreshPerson({ slack, person }: Gesture, maxAgeMs = 0): Promise<void> {
+  if (!(await refreshPeople(slack, [person], maxAgeMs)))
+    throw new Declined(ACTION_REFUSALS.directory_away, { mayRetry: true });
 }
 
-export async function boardOf({ slack }: Gesture, runId: string): Promise<Board> {
-  const board = await readBoard(slack, runId);
-  if (!board) throw new Declined(UNKNOWN);
-  return board;
+/** As last seen, if Slack does not answer: opening a form decides nothing, and its submission looks again. */
+export async function signerBehind(gesture: Gesture): Promise<Signer | null> {
+  const { db } = gesture.slack.database;
+  await refreshPerson(gesture, RECENT_MS).catch(async (error: unknown) => {
+    if (!(await readPerson(db, gesture.person))) throw error;
+  });
+  return signerOf(await currentPolicy(db), await readPerson(db, gesture.person));
 }
 
-export async function actionIn({ slack, value }: Gesture): Promise<Action> {
-  const action = await readAction(slack.database.db, idIn(value));
-  if (!action) throw new Declined(UNKNOWN);
-  return action;
-}
-
-/** What a gesture was about. */
-export interface About {
-  run: string;
-  action?: Action;
-}
-
-async function newestCard(gesture: Gesture, { run, action }: About): Promise<string | null> {
-  const board = await boardOf(gesture, run);
-  const newest = action && board.actions.findLast(({ number }) => number === action.number);
-  return (
-    board.linkTo(newest ? signingKey(togetherWith(board.actions, newest)) : cardKey.plan(board.run)) ??
-    board.linkTo("thread")
-  );
-}
-
-/** Throws the explanation of a refusal, with a link to the new card if the one that was clicked has been replaced. */
-export async function insistOn(
-  gesture: Gesture,
-  about: About,
-  outcome: { ok: true } | Refused<AnyRefusal>,
-): Promise<void> {
-  if (outcome.ok) return;
-  const isReplaced = outcome.refusal === "superseded" || outcome.refusal === "plan_replaced";
-  throw new Declined(EXPLANATIONS[outcome.refusal], isReplaced ? await newestCard(gesture, about) : null);
-}
-
-/** Refuses to open a form that could only end in this refusal, and puts that on record. */
-export async function refuseIf(
-  gesture: Gesture,
-  about: About,
+/** Puts a refusal on record that no command has made, such as of a form that could only end in it. */
+export function recordRefusal(
+  { slack, person }: Gesture,
   tried: string,
-  refusal: AnyRefusal | null,
+  refusal: string,
+  about: Pick<NewEvent, "scopeId" | "actionId"> = {},
 ): Promise<void> {
-  if (!refusal) return;
-  const refused = await withScope(gesture.slack, "refuse", { scope: about.run }, (command) =>
-    Promise.resolve(refuse(command, gesture.person, tried, refusal, about.action?.id)),
+  return slack.database.transact("refuse", (tx) =>
+    tx.record({ kind: "click.refused", actor: person, data: { tried, refusal }, ...about }),
   );
-  await insistOn(gesture, about, refused);
 }

@@ -1,18 +1,19 @@
 import type { RespondFn } from "@slack/bolt";
+import type { ModalView } from "@slack/types";
 import { z } from "zod";
 import { NoSuchScope } from "../../actions/command.js";
 import { within } from "../../base/time.js";
 import { causeOf } from "../../db/errors.js";
 import { tell } from "../../people/notes.js";
 import { codeOf } from "../api.js";
+import { APPROVAL_LISTENERS } from "../approvals/listeners.js";
+import { infoModal } from "../cards/modal.js";
+import { HOME_LISTENERS } from "../home/listeners.js";
 import { openHome } from "../home/publish.js";
-import { type Form, infoModal } from "../cards/modal.js";
+import { RUN_LISTENERS } from "../runs/listeners.js";
 import type { SlackServices } from "../services.js";
-import { type Click, CLICKS } from "./clicks.js";
 import { slackId, timestamp } from "./events.js";
-import { Declined, type Explained, formState, UNKNOWN } from "./gesture.js";
-import { OPENINGS } from "./openings.js";
-import { type Response, SUBMISSIONS } from "./submissions.js";
+import { Declined, formState, UNKNOWN, type Click, type FormResponse } from "./gesture.js";
 
 const clicked = z.object({
   user: z.object({ id: slackId }),
@@ -45,19 +46,33 @@ const submitted = z.object({
   }),
 });
 
-function explanationOf({ log }: SlackServices, error: unknown): Explained {
+const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS];
+const CLICKS = new Map(PARTS.flatMap(({ clicks }) => Object.entries(clicks)));
+const OPENINGS = new Map(PARTS.flatMap(({ openings }) => Object.entries(openings)));
+const FORMS = new Map(PARTS.flatMap(({ forms }) => Object.entries(forms)));
+
+function asDeclined({ log }: SlackServices, error: unknown): Declined {
   if (error instanceof Declined) return error;
-  if (error instanceof NoSuchScope) return { explain: UNKNOWN };
-  if (codeOf(error)?.endsWith("trigger_id")) return { explain: "I was too slow to open that. Please click again." };
+  if (error instanceof NoSuchScope) return new Declined(UNKNOWN);
+  if (codeOf(error)?.endsWith("trigger_id")) return new Declined("I was too slow to open that. Please click again.");
   log.error({ cause: causeOf(error) }, "a click failed");
-  return { explain: "Something went wrong on my side, so that may not have counted. Look at the card, and try again." };
+  return new Declined(
+    "Something went wrong on my side, so that may not have counted. Look at the card, and try again.",
+    { mayRetry: true },
+  );
 }
 
-async function explain(
-  slack: SlackServices,
-  { user, container, message }: Clicked,
-  { explain: text, link }: Explained,
-): Promise<void> {
+function show({ api }: SlackServices, { trigger_id, view: from }: Clicked, view: ModalView): Promise<unknown> {
+  return from?.type === "modal"
+    ? api.call("views.update", (client) => client.views.update({ view_id: from.id, view }))
+    : api.call("views.open", (client) => client.views.open({ trigger_id, view }));
+}
+
+/** Says why a click did not count, where the person is looking. */
+async function explain(slack: SlackServices, body: Clicked, { message: text, link }: Declined): Promise<void> {
+  const { user, container, message, view } = body;
+  // Home and modals have no place for a message, so they get a modal. If that fails, a direct message will do.
+  if (view && (await within(500, show(slack, body, infoModal(text, link))).catch(() => false))) return;
   const root = container?.thread_ts ?? message?.thread_ts;
   // Whoever clicks the first message of a thread is looking at the channel.
   const [channel, thread] = [container?.channel_id, root === message?.ts ? null : root];
@@ -68,15 +83,6 @@ async function explain(
     const direct = { channel: channel ?? user.id, user: user.id, thread_ts: thread ?? undefined, text };
     await slack.api.call("chat.postEphemeral", (client) => client.chat.postEphemeral(direct));
   }
-}
-
-async function open(click: Click, name: string, { trigger_id, view: from }: Clicked): Promise<void> {
-  const view = await OPENINGS[name]?.(click);
-  if (!view) return;
-  const { api } = click.slack;
-  if (from?.type === "modal")
-    await api.call("views.update", (client) => client.views.update({ view_id: from.id, view }));
-  else await api.call("views.open", (client) => client.views.open({ trigger_id, view }));
 }
 
 /** Slack never sends a click twice, so one is acknowledged only once it, or why it did not count, is stored. */
@@ -99,22 +105,23 @@ export async function onClick(
     isAtHome: body.view?.type === "home",
     replace: (content) => within(1000, respond({ ...content, replace_original: true })),
   };
-  const isOpening = Object.hasOwn(OPENINGS, name);
+  const opening = OPENINGS.get(name);
   // Opening a modal decides nothing, and its trigger needs all the time there is.
-  if (isOpening) await ack();
-  const act = isOpening ? open(click, name, body) : Object.hasOwn(CLICKS, name) ? CLICKS[name]?.(click) : undefined;
-  const explained = await Promise.resolve(act).catch((error: unknown) => explanationOf(slack, error));
-  if (explained) await explain(slack, body, explained);
-  if (!isOpening) await ack();
+  if (opening) await ack();
+  try {
+    await (opening ? show(slack, body, await opening(click)) : CLICKS.get(name)?.(click));
+  } catch (error) {
+    await explain(slack, body, asDeclined(slack, error));
+  }
+  if (!opening) await ack();
   if (click.isAtHome && name !== "home") await openHome(slack, click.person);
 }
 
-export async function onSubmit(slack: SlackServices, payload: unknown): Promise<Response | void> {
+export async function onSubmit(slack: SlackServices, payload: unknown): Promise<FormResponse | void> {
   const { user, view } = submitted.parse(payload);
-  if (!Object.hasOwn(SUBMISSIONS, view.callback_id)) return;
   const entries = view.state?.values ?? {};
   try {
-    return await SUBMISSIONS[view.callback_id as Form]({
+    return await FORMS.get(view.callback_id)?.({
       slack,
       person: user.id,
       value: view.private_metadata,
@@ -122,9 +129,9 @@ export async function onSubmit(slack: SlackServices, payload: unknown): Promise<
       blocks: view.blocks,
     });
   } catch (error) {
-    const { explain: text, link } = explanationOf(slack, error);
+    const { message: text, link, mayRetry } = asDeclined(slack, error);
     // If trying again may work, the form stays open, so that nothing that was typed is lost.
-    const [field] = text.endsWith("try again.") ? Object.keys(entries) : [];
+    const [field] = mayRetry ? Object.keys(entries) : [];
     return field
       ? { response_action: "errors", errors: { [field]: text } }
       : { response_action: "update", view: infoModal(text, link) };

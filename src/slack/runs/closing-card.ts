@@ -1,35 +1,36 @@
 import type { KnownBlock } from "@slack/types";
-import { type Action, approversOf } from "../../actions/action.js";
+import { approversOf, type Action } from "../../actions/action.js";
 import { groupBy } from "../../base/lists.js";
 import { plural } from "../../base/text.js";
 import { currentActions, shortfallsOf } from "../../runs/state.js";
+import { summaryOf } from "../approvals/evidence.js";
+import { STATUS } from "../approvals/wording.js";
 import {
   bold,
   button,
   buttons,
   code,
-  type Line,
-  line,
   fallbackText,
+  line,
   paragraph,
   small,
   someLines,
   words,
+  type Line,
 } from "../cards/blocks.js";
-import { type Board, type Content, nameOf, namesOf } from "../cards/card.js";
-import { summaryOf } from "../approvals/evidence.js";
+import { nameOf, namesOf, type Content } from "../cards/card.js";
 import { prose, withoutMarks } from "../cards/prose.js";
-import { STATUS } from "../approvals/wording.js";
+import type { RunBoard } from "./board.js";
 
 const LISTED_ONE_BY_ONE = 12;
 
-function signedBy(board: Board, actions: Action[]): string {
+function signedBy(board: RunBoard, actions: Action[]): string {
   const signers = [...new Set(actions.flatMap(approversOf))];
   const isAll = actions.every((action) => approversOf(action).length > 0);
   return signers.length > 0 ? ` · ${isAll ? "" : "some "}signed by ${namesOf(board, signers, 3)}` : "";
 }
 
-function fateOf(board: Board, action: Action): string {
+function fateOf(board: RunBoard, action: Action): string {
   const { status, reason, sends } = action;
   if (status === "succeeded") return signedBy(board, [action]);
   if (action.cause === "change_requested") return " · changed at your request, did not run";
@@ -38,7 +39,7 @@ function fateOf(board: Board, action: Action): string {
   return ` · ${STATUS[status][1].toLowerCase()}${sends === 0 ? ", did not run" : ""}${reason ? `: ${line(reason, 140)}` : ""}`;
 }
 
-function record(board: Board, actions: Action[]): Line[] {
+function record(board: RunBoard, actions: Action[]): Line[] {
   const one = (action: Action): Line => [
     `${STATUS[action.status][0]} `,
     code(action.tool),
@@ -71,7 +72,7 @@ function changesMade(actions: Action[]): string {
     : "No changes were made.";
 }
 
-function headline({ run }: Board, actions: Action[]): [icon: string, words: string] {
+function headline({ run }: RunBoard, actions: Action[]): [icon: string, words: string] {
   if (run.status === "cancelled")
     return ["⏹️", `${line(run.ending ?? "Task cancelled by user.", 200)} ${changesMade(actions)}`];
   if (run.status === "failed") return ["❌", "I could not finish this task."];
@@ -80,7 +81,7 @@ function headline({ run }: Board, actions: Action[]): [icon: string, words: stri
 }
 
 /** How a run ended. What ran comes from the action records, never from the model. A long answer takes more messages. */
-export function closingCards(board: Board): Content[] {
+export function closingCards(board: RunBoard): Content[] {
   const { run } = board;
   const actions = currentActions(board);
   const [answer, ...more] = run.status === "completed" ? prose(run.ending ?? "") : [];

@@ -1,12 +1,13 @@
 import { isInMainBox } from "../../runs/messages.js";
-import { bold, button, buttons, line, fallbackText, paragraph, small } from "../cards/blocks.js";
-import type { Board, Card } from "../cards/card.js";
+import { bold, button, buttons, fallbackText, line, paragraph, small } from "../cards/blocks.js";
+import type { Card } from "../cards/card.js";
+import type { RunBoard } from "./board.js";
 
 /** A reply is usually read sooner than this, and then nothing needs saying. */
 export const HOLD_SHOWS_AFTER_MS = 8000;
 
 /** Says why a run's calls wait for the requester's own message, where they wrote it. Null while nothing holds them. */
-export function holdCard({ run, holding }: Board): Card | null {
+export function holdCard({ run, holding }: RunBoard): Card | null {
   const [first] = holding;
   const newest = holding.at(-1);
   if (!first || !newest || run.endedAt) return null;
@@ -16,6 +17,7 @@ export function holdCard({ run, holding }: Board): Card | null {
     channel: first.channel,
     thread: isInMainBox(first) ? undefined : first.thread,
     fallback: run.requester,
+    isPassing: true,
   };
   const task = `“${line(run.task, 150)}”`;
   const [cancel, goOn] = [button("Cancel Run", "cancel", run.id, "danger"), button("Go on", "go_on", value)];

@@ -7,26 +7,27 @@ import { reach } from "../../policy/reach.js";
 import { mayRevise } from "../../runs/gate.js";
 import { changesBetween } from "../../runs/plan-changes.js";
 import { MOST_REVISIONS, type Plan } from "../../runs/run.js";
+import { eligible, shortfall } from "../approvals/wording.js";
 import {
   asOne,
   bold,
   button,
   buttons,
   code,
+  fallbackText,
   fitsMessage,
   italic,
-  type Line,
   line,
-  fallbackText,
   paragraph,
   plain,
   quote,
   small,
   someLines,
   text,
+  type Line,
 } from "../cards/blocks.js";
-import { type Board, type Content, namesOf, TIER_ICONS } from "../cards/card.js";
-import { eligible, shortfall } from "../approvals/wording.js";
+import { namesOf, TIER_ICONS, type Content } from "../cards/card.js";
+import type { RunBoard } from "./board.js";
 
 const STEPS_A_BLOCK = 5;
 
@@ -41,7 +42,7 @@ export function planValue({ runId, version }: Pick<Plan, "runId" | "version">): 
 }
 
 /** The tiers that a call to this tool can reach, and who would be asked. */
-function reachOf(board: Board, tool: string): string {
+function reachOf(board: RunBoard, tool: string): string {
   const spec = board.specOf(tool);
   const ways = reach(board.policy, { name: tool, readOnly: spec?.readOnly ?? false }).map(({ tier, need }) => {
     const quorum = { need, requester: board.run.requester, escalatedTo: null };
@@ -59,7 +60,7 @@ function reachOf(board: Board, tool: string): string {
 }
 
 function stepBlocks(
-  board: Board,
+  board: RunBoard,
   marks: string[],
   step: PlannedStep,
   index: number,
@@ -84,7 +85,7 @@ function stepBlocks(
 }
 
 /** Why a run that was under way is back at the gate. */
-function unapprovedTools({ run, specOf }: Board, plan: Plan): KnownBlock[] {
+function unapprovedTools({ run, specOf }: RunBoard, plan: Plan): KnownBlock[] {
   const tools = [...new Set(plan.steps.flatMap((step) => step.tools))].filter(
     (tool) => !specOf(tool)?.readOnly && !run.approvedTools.includes(tool),
   );
@@ -93,7 +94,7 @@ function unapprovedTools({ run, specOf }: Board, plan: Plan): KnownBlock[] {
 }
 
 /** Why there is a new version, and what it dropped. */
-function changes(board: Board, plan: Plan, previous: Plan, gone: PlannedStep[]): KnownBlock[] {
+function changes(board: RunBoard, plan: Plan, previous: Plan, gone: PlannedStep[]): KnownBlock[] {
   // A replan lists only the steps that are still to start.
   const hasStarted = ({ id, title }: PlannedStep): boolean =>
     board.steps.some(
@@ -111,7 +112,7 @@ function changes(board: Board, plan: Plan, previous: Plan, gone: PlannedStep[]):
 
 /** The plan's steps, and what surrounds them. An outline, which nobody can approve, has no steps and a cut description. */
 export function planBlocks(
-  board: Board,
+  board: RunBoard,
   plan: Plan,
   isOutline = false,
 ): Record<"head" | "steps" | "tail", KnownBlock[]> {
@@ -134,7 +135,7 @@ export function planBlocks(
   };
 }
 
-function controls({ run, scope }: Board, plan: Plan, isWhole: boolean): KnownBlock[] {
+function controls({ run, scope }: RunBoard, plan: Plan, isWhole: boolean): KnownBlock[] {
   const value = planValue(plan);
   const ticked = TICKS.filter((option) => scope.ticks.some((tick) => tick === option.value));
   const checkboxes: Checkboxes = {
@@ -157,7 +158,7 @@ function controls({ run, scope }: Board, plan: Plan, isWhole: boolean): KnownBlo
 }
 
 /** A plan that waits at the gate. One too long for a card is approved in the modal that shows all of it. */
-export function planCard(board: Board, plan: Plan): Content {
+export function planCard(board: RunBoard, plan: Plan): Content {
   const { head, steps, tail } = planBlocks(board, plan);
   const name = plan.version === 1 ? "Plan" : `Plan, version ${plan.version}`;
   const opening = paragraph(["📋 ", bold(name), " · Review the generated plan before execution."]);

@@ -1,3 +1,4 @@
+import type { KnownBlock } from "@slack/types";
 import type { Action } from "../../actions/action.js";
 import { plural } from "../../base/text.js";
 import type { RunStatus, StepStatus } from "../../db/schema.js";
@@ -7,15 +8,16 @@ import {
   bold,
   button,
   buttons,
-  italic,
-  type Line,
-  line,
   fallbackText,
+  italic,
+  line,
   paragraph,
   small,
   someLines,
+  type Line,
 } from "../cards/blocks.js";
-import { type Board, type Content, nameOf } from "../cards/card.js";
+import { nameOf, type Content } from "../cards/card.js";
+import type { RunBoard } from "./board.js";
 import { planValue } from "./plan-card.js";
 
 const STEP_ICONS: Record<StepStatus, string> = {
@@ -38,7 +40,7 @@ export const RUN_LABELS: Record<RunStatus, string> = {
 };
 
 /** How a step that has ended went, by its action records. What the model said of it does not count. */
-function endedStepLine(board: Board, step: Step, shortfalls: Set<Action>): Line {
+function endedStepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Line {
   const name = line(step.title, 150);
   const actions = actionsOfStep(board, step);
   const missed = actions.filter((action) => shortfalls.has(action));
@@ -55,7 +57,7 @@ function endedStepLine(board: Board, step: Step, shortfalls: Set<Action>): Line 
   ];
 }
 
-function stepLine(board: Board, step: Step, shortfalls: Set<Action>): Line {
+function stepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Line {
   const name = line(step.title, 150);
   if (step.status === "done" || step.status === "failed") return endedStepLine(board, step, shortfalls);
   if (!waitsOnPeople(board, step))
@@ -65,13 +67,18 @@ function stepLine(board: Board, step: Step, shortfalls: Set<Action>): Line {
   return [`✋ ${name}`, italic(isAsking || isInDoubt ? " · waiting for an answer" : " · waiting for approval")];
 }
 
+function waitingForModel(problem: string): KnownBlock {
+  return paragraph([`I am waiting for the model, and will go on by myself. ${line(problem, 400)}`]);
+}
+
 /** What an approved plan's card becomes. */
-export function progressCard(board: Board, plan: Plan): Content {
+export function progressCard(board: RunBoard, plan: Plan): Content {
   const { run, scope, steps, plans } = board;
   const newest = plans.findLast(({ status }) => status !== "proposed" && status !== "replaced") ?? plan;
   const isHeld =
     (board.paused || board.holding.length > 0) && board.actions.some(({ status }) => status === "approved");
-  const label = isPaused(board) || isHeld ? RUN_LABELS.awaiting_approval : RUN_LABELS[run.status];
+  const modelProblem = run.endedAt ? null : run.modelProblem;
+  const label = isPaused(board) || isHeld || modelProblem ? RUN_LABELS.awaiting_approval : RUN_LABELS[run.status];
   const shown = steps.filter(({ status, version }) => status !== "dropped" || version === newest.version);
   const shortfalls = new Set(shortfallsOf(board));
   const remarks = [
@@ -97,13 +104,14 @@ export function progressCard(board: Board, plan: Plan): Content {
           5000,
         ),
       ),
+      ...(modelProblem ? [waitingForModel(modelProblem)] : []),
       small(remarks.join(" · ")),
       buttons(
         button("View plan", "view_plan", planValue(newest)),
         !run.endedAt && button("Cancel Run", "cancel", run.id, "danger"),
       ),
     ],
-    phase: run.endedAt ? "ended" : "running",
+    phase: run.endedAt ? "ended" : modelProblem ? "model away" : "running",
   };
 }
 
@@ -123,11 +131,15 @@ export function pastPlanCard(plan: Plan): Content {
 /** The planner is usually quicker than this, and then nothing needs posting. */
 const PLANNING_SHOWS_AFTER_MS = 800;
 
-export function planningCard({ run }: Board): Content {
+export function planningCard({ run }: RunBoard): Content {
   return {
-    text: "Working on a plan…",
-    blocks: [paragraph([bold(`${RUN_LABELS.planning}…`)]), buttons(button("Cancel Run", "cancel", run.id))],
+    text: run.modelProblem ? "Paused: waiting for the model" : "Working on a plan…",
+    blocks: [
+      paragraph([bold(run.modelProblem ? RUN_LABELS.awaiting_approval : `${RUN_LABELS.planning}…`)]),
+      ...(run.modelProblem ? [waitingForModel(run.modelProblem)] : []),
+      buttons(button("Cancel Run", "cancel", run.id)),
+    ],
     phase: "planning",
-    notBefore: run.changedAt.getTime() + PLANNING_SHOWS_AFTER_MS,
+    notBefore: run.modelProblem ? 0 : run.changedAt.getTime() + PLANNING_SHOWS_AFTER_MS,
   };
 }

@@ -4,16 +4,17 @@ import {
   bold,
   button,
   buttons,
+  fallbackText,
   fitsMessage,
-  type Line,
   line,
   markup,
-  fallbackText,
   paragraph,
   small,
   words,
+  type Line,
 } from "../cards/blocks.js";
-import { type Board, type Content, nameOf } from "../cards/card.js";
+import { nameOf, type Content } from "../cards/card.js";
+import type { RunBoard } from "./board.js";
 
 const LONGEST_LABEL = 70;
 
@@ -21,7 +22,7 @@ export function questionLines({ problem, question }: Question): Line[] {
   return [["💬 ", bold(line(question, 600))], ...(problem.trim() ? [[words(problem, 600)]] : [])];
 }
 
-export function questionCard(board: Board, asked: Question): Content {
+export function questionCard(board: RunBoard, asked: Question): Content {
   const { id, question, context, options, answer, answeredBy, closedAt } = asked;
   if (closedAt) {
     const ending: Line = answeredBy

@@ -1,0 +1,192 @@
+import { randomUUID } from "node:crypto";
+import { groupBy } from "../base/lists.js";
+import { cut } from "../base/text.js";
+import type { GatheredFacts } from "../policy/facts.js";
+import { groupSeats } from "../policy/need.js";
+import type { Requirement } from "../policy/policy.js";
+import type { JsonObject, ToolFile, ToolSpec } from "../tools/tool.js";
+import { audienceOf, batchWork, digestOf, freeze, needsPeople, nextDeadline, type Action } from "./action.js";
+import type { Command } from "./command.js";
+import { keptOf, recordOf } from "./facts.js";
+import type { Past } from "./precedents.js";
+import { judgeCall, tighten, type Circumstances } from "./requirement.js";
+import { asRecorded } from "./signers.js";
+import { addActions } from "./store.js";
+
+// How a call becomes an action: it is judged, frozen, and stored with its event and its timers.
+
+/** A call whose tool has prepared its arguments, and whose facts have been looked up. */
+export interface Proposal {
+  spec: ToolSpec;
+  args: JsonObject;
+  why: string;
+  caution?: string | null;
+  picture?: ToolFile;
+  facts?: GatheredFacts;
+}
+
+/** An action's place in its scope, and what it takes over from the one that it supersedes. */
+export interface Origin extends Pick<Action, "batch" | "stage" | "number" | "wakes">, Partial<Circumstances> {
+  replaces?: Action;
+  editedBy?: string | null;
+}
+
+const SHARE_A_CARD_FROM = 3;
+const TICKED = {
+  web: "The requester asked to approve each web action.",
+  code: "The requester asked to approve each coding step.",
+};
+
+export function frozen({ spec, args }: Proposal): Pick<Action, "tool" | "args" | "digest" | "readOnly"> {
+  const call = { tool: spec.name, args: freeze(args) };
+  return { ...call, digest: digestOf(call), readOnly: spec.readOnly };
+}
+
+function circumstancesOf({ scope }: Command, { spec, caution }: Proposal, past: Past, origin: Origin): Circumstances {
+  const ticked = spec.checkbox && scope.ticks.includes(spec.checkbox) ? [TICKED[spec.checkbox]] : [];
+  return {
+    floors: [...past.floors, ...(origin.floors ?? [])],
+    forRequester: [...(origin.forRequester ?? []), ...ticked, ...(caution ? [caution] : [])],
+    forSomeone: [
+      ...(origin.forSomeone ?? []),
+      ...(past.wasTakenBack ? ["An earlier call to this tool was withdrawn in this run."] : []),
+      ...(past.isRepeat ? ["Repeat: this run has already made, or asked for, this very call."] : []),
+    ],
+  };
+}
+
+function verdictOn(
+  requirement: Requirement,
+  { refusal }: Past,
+): Pick<Action, "requirement" | "status" | "reason" | "endedBy"> {
+  if (requirement.tier === "forbidden")
+    return {
+      requirement,
+      status: "forbidden",
+      reason: requirement.reason ?? "The policy does not allow this call.",
+      endedBy: null,
+    };
+  if (!refusal)
+    return { requirement, status: needsPeople({ requirement }) ? "pending" : "approved", reason: null, endedBy: null };
+  const reason = `This very call was rejected earlier in this run. ${refusal.reason ?? ""}`.trim();
+  // Nobody is asked about a call that was refused already, so it gets no seats and no card.
+  return { requirement: { ...requirement, need: {} }, status: "rejected", reason, endedBy: refusal.endedBy };
+}
+
+/** An escalation carries over, provided that the new call's rules would escalate to the same group. */
+function escalationKept(
+  old: Action | undefined,
+  { escalate, need }: Requirement,
+): Pick<Action, "escalatedTo" | "escalatedBy" | "escalationReason"> {
+  const isKept = old?.escalatedTo && old.escalatedTo === escalate?.to && groupSeats(need).length > 0;
+  if (!isKept) return { escalatedTo: null, escalatedBy: null, escalationReason: null };
+  return { escalatedTo: old.escalatedTo, escalatedBy: old.escalatedBy, escalationReason: old.escalationReason };
+}
+
+/** Judges a call against the policy and against what came before it. Nothing is stored yet. */
+export function draft(command: Command, proposal: Proposal, past: Past, origin: Origin): Action {
+  const { scope, policy, now } = command;
+  const { spec, facts } = proposal;
+  const { totals, same } = past;
+  const judged = judgeCall(command, spec, proposal.args, { totals, same, facts: facts?.values });
+  const verdict = verdictOn(tighten(policy, judged, circumstancesOf(command, proposal, past, origin)), past);
+  const { need, remindMs } = verdict.requirement;
+  const escalation = escalationKept(origin.replaces, verdict.requirement);
+  return {
+    id: randomUUID(),
+    scopeId: scope.id,
+    requester: scope.requester,
+    number: origin.number,
+    batch: origin.batch,
+    stage: origin.stage,
+    bundle: null,
+    wakes: origin.wakes,
+    ...frozen(proposal),
+    definition: spec.definition,
+    editable: spec.editable,
+    why: cut(proposal.why, 600),
+    caution: proposal.caution ?? null,
+    ...verdict,
+    ...escalation,
+    judged: { tier: judged.tier, need: judged.need, same },
+    totals,
+    facts: keptOf(facts),
+    earlier: past.earlier.length > 0 ? past.earlier : null,
+    audience: audienceOf({ need, requester: scope.requester, escalatedTo: escalation.escalatedTo }),
+    repeat: past.isRepeat,
+    replaces: origin.replaces?.id ?? null,
+    editedBy: origin.editedBy ?? null,
+    slowEdit: null,
+    preview: null,
+    remindAt: remindMs === null ? null : new Date(now.getTime() + remindMs),
+    callDeadline: null,
+    sends: 0,
+    delayedSince: null,
+    retryAt: null,
+    cause: null,
+    createdAt: now,
+    decidedAt: verdict.status === "pending" ? null : now,
+    changedAt: now,
+    votes: [],
+  };
+}
+
+function shareCards(waiting: Action[]): void {
+  const alike = groupBy(
+    waiting,
+    ({ batch, escalatedTo, requirement: { tier, need, channel, expiresMs, remindMs, escalate } }) =>
+      JSON.stringify([batch, tier, freeze(need), channel, expiresMs, remindMs, escalate, escalatedTo]),
+  );
+  for (const group of [...alike.values()].filter(({ length }) => length >= SHARE_A_CARD_FROM)) {
+    const bundle = randomUUID();
+    for (const action of group) action.bundle = bundle;
+  }
+}
+
+/** Stores drafts with their events, and makes due whatever comes next for them. */
+export function enter(command: Command, drafts: Action[]): void {
+  const { tx, scope, policy, now } = command;
+  const waiting = drafts.filter(({ status }) => status === "pending");
+  shareCards(waiting);
+  addActions(command, drafts);
+  const asker = {
+    requester: asRecorded(policy, command.requester),
+    channel: scope.channel,
+    ...(scope.client && { client: scope.client }),
+  };
+  for (const action of drafts) {
+    const {
+      id,
+      tool,
+      args,
+      digest,
+      why,
+      status,
+      requirement,
+      totals,
+      repeat,
+      replaces,
+      editedBy,
+      reason,
+      escalatedTo,
+      escalatedBy,
+    } = action;
+    const evidence = { totals, repeat, same: action.judged.same, facts: recordOf(action.facts) };
+    const data = { tool, args, digest, why, status, requirement, ...evidence, replaces, editedBy, reason, ...asker };
+    command.record({ kind: "action.proposed", actionId: id, actor: editedBy, data });
+    if (escalatedTo)
+      command.record({
+        kind: "action.escalated",
+        actionId: id,
+        actor: escalatedBy,
+        data: { tool, to: escalatedTo, reason: action.escalationReason, kept: true },
+      });
+    if (status !== "pending") tx.schedule(batchWork(action));
+    else if (requirement.preview) tx.schedule({ kind: "preview", subject: scope.id });
+  }
+  // The actions on a card have the same deadlines, so one timer serves them all.
+  for (const [first] of groupBy(waiting, ({ id, bundle }) => bundle ?? id).values()) {
+    const deadline = nextDeadline(first);
+    if (deadline !== null) tx.schedule({ kind: "deadline", subject: first.id }, deadline - now.getTime());
+  }
+}

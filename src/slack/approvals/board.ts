@@ -1,0 +1,113 @@
+import { and, eq, inArray } from "drizzle-orm";
+import type { Action, Scope } from "../../actions/action.js";
+import { inquiriesOf, type Inquiry } from "../../actions/inquiry.js";
+import { readControls } from "../../actions/policies.js";
+import { readRoster } from "../../actions/signers.js";
+import { actionsOf } from "../../actions/store.js";
+import {
+  bundleIdOf,
+  bundleOf,
+  isForTheTeam,
+  requesterCardKey,
+  waitingOf,
+  type Bundle,
+  type Roster,
+} from "../../actions/view.js";
+import { attachments, scopes } from "../../db/schema.js";
+import type { Db } from "../../db/transaction.js";
+import { ADMINS, type Policy } from "../../policy/policy.js";
+import { permalink } from "../api.js";
+import type { Sent } from "../cards/card.js";
+import { readSent } from "../delivery/sent.js";
+import type { SlackServices } from "../services.js";
+
+/** All that a scope's approval cards are drawn from. */
+export interface Board extends Roster {
+  scope: Scope;
+  actions: Action[];
+  inquiries: Inquiry[];
+  paused: boolean;
+  /** By card key. */
+  sent: Map<string, Sent>;
+  /** The address of a card, or with "thread" of the scope's thread. */
+  linkTo: (key: string) => string | null;
+  /** Slack's file ids, by action. */
+  pictures: Map<string, string>;
+  /** Whether a typed "ok" would be taken now. */
+  takesTyping: boolean;
+}
+
+async function readPictures(db: Db, scope: Scope, actions: Action[]): Promise<Map<string, string>> {
+  const waiting = waitingOf(actions)
+    .filter(({ editable }) => !editable)
+    .map(({ id }) => id);
+  if (waiting.length === 0) return new Map();
+  const found = await db
+    .select({ owner: attachments.owner, file: attachments.slackFile })
+    .from(attachments)
+    .where(
+      and(eq(attachments.scopeId, scope.id), eq(attachments.role, "picture"), inArray(attachments.owner, waiting)),
+    );
+  return new Map(found.flatMap(({ owner, file }) => (file ? [[owner, file]] : [])));
+}
+
+/** `more` names groups and people that the caller's own cards show. */
+export async function boardFor(
+  { identity }: SlackServices,
+  db: Db,
+  { scope, actions, inquiries }: Pick<Board, "scope" | "actions" | "inquiries">,
+  more: (policy: Policy) => { groups: string[]; ids: (string | null)[] } = () => ({ groups: [], ids: [] }),
+): Promise<Board> {
+  const [{ policy, paused }, sent, pictures] = await Promise.all([
+    readControls(db),
+    readSent(db, scope.id),
+    readPictures(db, scope, actions),
+  ]);
+  const { groups, ids } = more(policy);
+  // Admins' Home tabs list what a pause keeps back, and calls of unknown outcome.
+  const admins = paused || actions.some(({ audience }) => audience.includes(ADMINS)) ? [ADMINS] : [];
+  const roster = await readRoster(
+    db,
+    policy,
+    actions,
+    [...groups, ...admins],
+    [scope.requester, ...inquiries.map(({ asker }) => asker), ...ids],
+  );
+  const linkTo = (key: string): string | null => {
+    const { channel, ts, thread } =
+      key === "thread" ? { channel: scope.channel, ts: scope.thread, thread: null } : (sent.get(key) ?? {});
+    return channel && ts ? permalink(identity, { channel, ts, thread }) : null;
+  };
+  return { ...roster, scope, actions, inquiries, paused, sent, pictures, linkTo, takesTyping: false };
+}
+
+/** As of one moment. */
+export function readBoard(slack: SlackServices, id: string): Promise<Board | undefined> {
+  return slack.database.snapshot(async (db) => {
+    const [[scope], actions, inquiries] = await Promise.all([
+      db.select().from(scopes).where(eq(scopes.id, id)),
+      actionsOf(db, id),
+      inquiriesOf(db, id),
+    ]);
+    return scope && boardFor(slack, db, { scope, actions, inquiries });
+  });
+}
+
+/** The bundle with this id, or the one that the action with this id is in. */
+export function bundleOn(board: Board, id: string): Bundle | undefined {
+  const wanted = board.actions.find((action) => action.id === id)?.bundle ?? id;
+  const [first, ...rest] = board.actions.filter((action) => bundleIdOf(action) === wanted);
+  return first && bundleOf([first, ...rest], board);
+}
+
+/** The key of the card on which an action is signed: in the team's channel if it has one, or else the requester's. */
+export function signingKey(action: Action): string {
+  return isForTheTeam(action) && action.requirement.channel ? `team ${bundleIdOf(action)}` : requesterCardKey(action);
+}
+
+/** The action that stands for this call now, after any edits and supersessions. */
+export function newestOf(board: Board, action: Action): Action {
+  return action.status === "superseded"
+    ? (board.actions.findLast(({ number }) => number === action.number) ?? action)
+    : action;
+}
