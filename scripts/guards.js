@@ -1,4 +1,4 @@
-// The guards behind the seven promises. `npm run mutate` removes each in turn, and its test must then fail.
+// The guards behind the eight promises. `npm run mutate` removes each in turn, and its test must then fail.
 
 const guard = (promise, file, code, without, test, name) => ({
   promise,
@@ -46,7 +46,7 @@ export const GUARDS = [
 
   guard(
     2,
-    "slack/cards/action-card",
+    "slack/approvals/action-card",
     "full !== null && fitsMessage(full)",
     "full !== null || true",
     "scenarios/approvals",
@@ -146,4 +146,31 @@ export const GUARDS = [
     "scenarios/plan-gate",
     "refused privately",
   ),
+
+  guard(8, "actions/claim", " || command.scope.holds.length > 0", "", "agent/stop-in-any-order", "no call starts"),
+  guard(
+    8,
+    "runs/messages",
+    "if (isForUs) await setHold(tx, theirs, messageId(stored), true);",
+    "",
+    "agent/stop-in-any-order",
+    "no call starts",
+  ),
+  guard(
+    8,
+    "runs/stop",
+    '&& !(message.status === "new" && isStopWord(message))',
+    "",
+    "agent/stop-in-any-order",
+    "cannot lift",
+  ),
+  guard(
+    8,
+    "slack/intake/events",
+    "if (stored && isStopWord(stored)) await obeyStopWord(slack, stored);",
+    "",
+    "agent/stopping",
+    "even behind a reply",
+  ),
+  guard(8, "agent/thread", "await lease.confirm(tx);", "", "agent/stopping", "lost its lease"),
 ];

@@ -39,7 +39,7 @@ test("the planner sees the thread, the requester, the date and the files; so doe
   for (const request of run.script.requests) {
     expect(section(request, "thread")).toBe("Omar: Order 1042 arrived broken\n  Ines: refund everything");
     expect(section(request, "requester")).toMatch(
-      new RegExp(`^Ines .*time zone ${time_zone}\\. Today is \\w+day.* 20\\d\\d`),
+      new RegExp(`^Ines .*It is \\w+day.* 20\\d\\d at \\d\\d:\\d\\d, time zone ${time_zone}`),
     );
     expect(request.text).toContain("orders.csv:\norder,total\n1042,90");
     expect(request.text).toContain("scan.pdf:\n(Not read");

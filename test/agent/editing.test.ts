@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "../../src/index.js";
-import { call, startTeam, step, textOf } from "../support/team.js";
+import { buttonsOf, call, startTeam, step, textOf } from "../support/team.js";
 import { statuses } from "./stories.js";
 
 const book = {
@@ -63,4 +63,20 @@ test("an edit is judged again, and its card shows before and after", async () =>
   expect(textOf(await team.teamCard("Approve", "Edited by Ines"))).toMatch(/room.*standard.*deluxe/);
   await team.idle();
   expect(team.shop.changes()).toEqual([]);
+});
+
+test("a misspelt key is refused though the schema would keep it, and a call with no arguments offers no Edit", async () => {
+  const tools = [
+    { name: "tag", input: z.looseObject({ label: z.string() }) },
+    { name: "restart", input: z.object({}) },
+  ];
+  const team = await startTeam({ tools });
+  const run = await team.runs("Tag it", [step("Do both", [call("tag", { label: "a" }), call("restart")])]);
+  await team.idle();
+  team.ines.reply(run.mention, '{"lable": "b"}');
+  await team.ines.privateNote("lable is not an argument", "Did you mean label?");
+  expect(await team.sql("select * from votes")).toEqual([]);
+
+  team.ines.reply(run.mention, "ok");
+  expect(buttonsOf(await run.card("Approve", "restart"))).toEqual(["Approve", "Reject"]);
 });

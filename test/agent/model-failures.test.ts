@@ -33,7 +33,11 @@ test("JSON is read inside a code fence, after a think block", async () => {
 
 test("invalid output twice fails the run; Try again knows what was done, said and ticked", async () => {
   const team = await startTeam(low("add_note"));
-  const run = team.asks(team.ines, "Note it", { steps: [writeNote], replies: { polite: "change" } });
+  const run = team.asks(team.ines, "Note it", {
+    steps: [writeNote],
+    after: { polite: { steps: [{ ...writeNote, title: "Write a polite note" }] } },
+    replies: { polite: "change" },
+  });
   run.script.fault({ text: "I would rather not." }, { when: isA("review"), times: 2 });
   await team.ines.tick(await run.plan(), "Require approval before each web action");
   team.ines.reply(run.mention, "be polite");
@@ -112,15 +116,17 @@ test("a server that stays down is given up after five tries; a wrong key or an e
   }
 });
 
-test("a reply that the model cannot read changes nothing, and the next one is still handled", async () => {
+test("a reply that the model cannot read holds the calls, and the next one is still handled", async () => {
   const team = await startTeam();
   const run = await team.runs("Refund it", [payBack]);
   await team.idle();
-  run.script.fault({ status: 500, headers: AT_ONCE }, { when: isA("reply"), times: 99 });
+  run.script.fault({ status: 401 }, { when: isA("reply"), times: 99 });
 
   team.ines.reply(run.mention, "hmm, let me think");
   team.ines.reply(run.mention, "ok");
-  await team.ines.privateNote("I could not handle your message");
+  await team.idle();
+  expect(await statuses(team, "actions")).toEqual(["approved"]);
+  await team.ines.click(await run.card("Go on"), "Go on");
   await run.finished();
 });
 

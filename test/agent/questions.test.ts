@@ -74,7 +74,7 @@ test("a file sent as the answer reaches the model", async () => {
 
 /** Ines answers "London" there, and then drops the task. */
 async function teach(team: Team, channel = "#general", question = OFFICE, answer = "London") {
-  const task = `${question.question} Ask in ${channel}`;
+  const task = `${question.question} Ask in ${channel.slice(1)}`;
   const run = team.asks(team.ines, task, { question, after: { [answer]: { answer: "Noted." } } }, { channel });
   await team.ines.click(await run.card(answer), answer);
   await run.finished("Noted.");
@@ -103,7 +103,7 @@ test("an answer is used on that person's later tasks, the plan says so, and they
   await team.sam.privateNote("gone already");
   expect(await team.events("click.refused")).toMatchObject([{ actor: "U0SAM", data: { tried: "delete-lesson" } }]);
   await team.ines.click(list, "Delete");
-  await team.ines.privateNote("deleted that lesson");
+  await team.updated(list, "I keep none");
   expect((await lessonsFor(team)).shown).toBe("");
 });
 

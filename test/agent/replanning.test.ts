@@ -46,7 +46,7 @@ test("failed work is redone under a new version that needs no approval, as its t
   const again = step("Write the note again", [call("add_note", NOTE)]);
   const run = await team.runs("Note the call", { steps: [writeNote], replan: [again] });
 
-  expect(textOf(await run.finished())).toContain("did not succeed");
+  expect(textOf(await run.finished())).toMatch(/^✅ Finished\n[^]*❌ add_note.*The log is locked\.\n✅ add_note/);
   expect(await run.result("Write the note")).toBe("Failed: The log is locked.");
   expect(await stepsOf(team)).toEqual(["Write the note: failed", "Write the note again: done"]);
   expect(await team.sql("select status from plans order by version")).toEqual([

@@ -51,7 +51,7 @@ test("a stop word cancels every run of its author in the thread, however many ca
 
 test("a stop word that comes before the task has a run takes the task back", async () => {
   const team = await startTeam();
-  const slow = team.playground.faults.add("users.info", "hang", { when: ({ user }) => user === team.ines.id });
+  const slow = team.playground.fail("users.info", "hang", { when: ({ user }) => user === team.ines.id });
   const run = team.asks(team.ines, "Refund it", [payBack]);
   await team.delivered();
   team.ines.reply(run.mention, "nvm");

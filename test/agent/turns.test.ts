@@ -41,7 +41,7 @@ test("broken arguments go back to the model unrepaired, and every call gets one 
 
   expect(await resultsOf(run, 4)).toEqual([
     "Invalid: the arguments are not valid JSON.",
-    expect.stringMatching(/^Invalid: amount: .*number/),
+    "Invalid: amount must be a number.",
     expect.stringContaining("Confirmed: refund"),
     SKIPPED,
   ]);

@@ -36,7 +36,7 @@ test("JSON is merged over the arguments, through curly quotes and a fence; bad J
   await types("{amount: 45}");
   await team.ines.privateNote("not valid JSON", "The action is unchanged.");
   await types('{"amount": -1}');
-  await team.ines.privateNote("amount: ", "The action is unchanged.");
+  await team.ines.privateNote("amount must be more than 0", "The action is unchanged.");
   await types('{"amount": 12345678901234567890}');
   await team.ines.privateNote("cannot carry exactly");
   expect(await statuses(team, "actions")).toEqual(["pending"]);

@@ -119,7 +119,7 @@ test("typed JSON with a misspelt key, or that Slack has rewritten, changes and s
   expect(team.ines.privateNotes().filter((note) => shows(note, "can't be sure what you typed"))).toHaveLength(2);
   expect(await statuses(team, "actions")).toEqual(["pending"]);
 
-  const body = "Ask @Omar :tada: at www.example.com & <mia@example.com>";
+  const body = "Ask us :tada: at www.example.com & <mia@example.com>";
   team.ines.reply(run.mention, `\`\`\`${JSON.stringify({ body })}\`\`\``);
   await run.finished();
   expect(team.shop.changes()).toEqual([["send_email", { ...EMAIL, body }]]);
@@ -209,6 +209,7 @@ test.each(["#general", "elsewhere"])("the message shortcut gives a task about a 
 
   expect(section(await script.until(isA("plan")), "task")).toContain("> Order 1042 is broken");
   await team.card(where === "elsewhere" ? team.ines.dmChannel : complaint, "Review the generated plan");
+  if (where !== "elsewhere") expect(textOf(team.cards(complaint)[0])).toBe("@Ines, you asked: “Refund this”");
 });
 
 test("deleting a task cancels its run, unless its plan was approved", async () => {
@@ -243,7 +244,7 @@ test("an edit of the task is feedback before approval, and is said to be unused 
 
 test("when Slack refuses every post, the run fails on the record and the admins are told", async () => {
   const team = await startTeam();
-  team.playground.faults.add(
+  team.playground.fail(
     "chat.postMessage",
     { error: "restricted_action" },
     { times: Infinity, when: ({ channel }) => channel !== team.ada.id },

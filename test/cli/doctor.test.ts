@@ -96,6 +96,12 @@ test("a missing scope is named, and nobody is called unknown because of it", asy
   );
 });
 
+test("an app that was installed before the message shortcut existed only gets a warning", async () => {
+  const { doctor, playground } = await setUp();
+  playground.setScopes(SCOPES);
+  expect(await doctor()).toEqual(lines(0, /scopes: The bot lacks commands, for the message shortcut/));
+});
+
 test("each channel that the bot cannot post in has its fix", async () => {
   const { doctor, playground } = await setUp();
   playground.directory.leave("C0APPROVALS", playground.botUserId);

@@ -185,6 +185,21 @@ test.each([
   expect(await read({ task: TRIP, requests: numbered(...open), reply })).toMatchObject({ intent, about });
 });
 
+test("it reads the requests as the reader lists them, and the answers to “which do you mean?”", async () => {
+  const batch = numbered({ task: REFUND, tool: "shop_refund", args: {}, needs: "2 from approvers" }, { args: {} });
+  expect((await read({ task: REFUND, requests: batch, reply: "status?" })).text).toBe(
+    "shop_refund needs 2 from approvers. Nobody has signed so far.",
+  );
+
+  const asked = { task: TRIP, requests: numbered(FLIGHT, HOTEL), reply: "the hotel" };
+  const requester = "They wrote “nope”, and you asked which request they meant.";
+  expect(await read({ ...asked, requester })).toMatchObject({ intent: "reject", about: 2 });
+
+  const run = [TRIP, REFUND].map((task, at) => JSON.stringify({ about: at + 1, task })).join("\n");
+  const stopping = { task: REFUND, run, requester: "They asked to stop, and you asked which task." };
+  expect(await read({ ...stopping, reply: "the Tokyo one" })).toMatchObject({ intent: "cancel", about: 1 });
+});
+
 test("asked how to cancel, it says how and cancels nothing", async () => {
   expect(await read({ task: TRIP, reply: "how do I cancel?" })).toMatchObject({ intent: "chat", text: HOW_TO_CANCEL });
   expect(await plan({ task: "How can I stop a run?" })).toMatchObject({ steps: [], answer: HOW_TO_CANCEL });

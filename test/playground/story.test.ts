@@ -2,6 +2,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { has } from "../support/programs.js";
 import { launchChromium, SlackPage } from "../support/slack-page.js";
 import { openProduct } from "./product.js";
+import { look } from "./visit.js";
+
+const SCREENS = {
+  desktop: {},
+  phone: { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true },
+};
 
 describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
   test("a refund is planned, revised, signed by two people across a restart, and made once", async () => {
@@ -50,6 +56,66 @@ describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
     expect(product.shop("notes/1042")).toMatchObject([{ text: expect.stringContaining("The item was returned") }]);
     expect(ui.problems).toEqual([]);
   }, 240_000);
+
+  test.each(process.env.TEST_FULL === "1" ? (["desktop", "phone"] as const) : (["phone"] as const))(
+    "on a %s, nvmd stops one refund at one signature, and a forwarded complaint is revised, signed and paid",
+    async (screen) => {
+      const product = await openProduct();
+      onTestFinished(() => product.remove());
+      const [browser] = await Promise.all([launchChromium(), product.start()]);
+      onTestFinished(() => browser.close());
+      const ui = await SlackPage.open(browser, product.url, SCREENS[screen]);
+      const see = async (name: string, ...words: (string | RegExp)[]) => {
+        await ui.card(...words).waitFor();
+        await look(ui, `${screen}-${name}`);
+      };
+      const sign = async (person: string, tally: string) => {
+        await ui.switchTo(person);
+        await ui.openChannel("#approvals");
+        await ui.click(tally, "Approve");
+      };
+      const backTo = async (channel: string, thread: string) => {
+        await ui.switchTo("Ines");
+        await ui.openChannel(channel);
+        await ui.openThread(thread);
+      };
+
+      await ui.openChannel("#support");
+      await ui.messageAction("espresso machine", "Ask Countersign");
+      await ui.modal.getByRole("textbox").fill("refund this");
+      await look(ui, `${screen}-shortcut`);
+      await ui.click(ui.modal, "Ask");
+      await see("shortcut-plan", "Review the generated plan");
+      await ui.click("Review the generated plan", "Approve & Run");
+      await sign("Omar", "0 of 2 signed");
+      await see("one-signature", "1 of 2 signed");
+      await backTo("#support", "espresso machine");
+      await ui.reply("nvmd");
+      await see("stopped", "Task cancelled by user. No changes were made.");
+      await ui.switchTo("Wen");
+      await ui.openChannel("#approvals");
+      await see("withdrawn", "shop_refund", "The run was cancelled");
+      expect(product.shop("refunds/1042")).toEqual([]);
+
+      await ui.switchTo("Ines");
+      await ui.openChannel("#support");
+      await ui.forward("espresso machine", "@Countersign can you sort this out");
+      await see("forwarded-plan", "Review the generated plan");
+      await ui.reply("check the order again afterwards and put the reason in the note");
+      await see("revised", "version 2", "Check that the refund shows on the order");
+      await ui.click("version 2", "Approve & Run");
+      await sign("Omar", "0 of 2 signed");
+      await sign("Wen", "1 of 2 signed");
+      await backTo("#general", "sort this out");
+      await see("note", "Approval needed", "shop_add_note");
+      await ui.reply("ok");
+      await see("finished", "Finished", /shop_refund.*signed by Omar.*shop_add_note/s);
+
+      expect(product.shop("refunds/1042")).toMatchObject([{ amount: 900 }]);
+      expect(ui.problems).toEqual([]);
+    },
+    240_000,
+  );
 
   test("two approvers each sign a batch with one click, and its card leads to the result", async () => {
     const product = await openProduct();

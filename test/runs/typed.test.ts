@@ -17,7 +17,8 @@ test.each([
   ["APPROVE.", "approve"],
   ["n", "reject"],
   ["No.", "reject"],
-  ["cancel", "cancel"],
+  ["cancel", "stop"],
+  ["Never  mind?!", "stop"],
   ["{", "bad_json"],
   ['{"a": 1} and then some', "bad_json"],
   ["ok?", undefined],
@@ -99,7 +100,11 @@ test("what a person types comes back from Slack's escaping and linking as it was
   const words = ["https://example.com/a?b=1&c=2 ", " mia@example.com ", "&amp;", "&lt;", `<@${BOT}>`, "<!here>"];
   fc.assert(
     fc.property(made(...words, "<", ">", "&", "|", " ", "\n", "a", "{", '"'), (typed) => {
-      expect(decodeText(encodeTyped(directory, typed))).toBe(typed.trim());
+      const sent = encodeTyped(directory, typed);
+      expect(decodeText(sent.text)).toBe(typed.trim());
+      const { text, exact } = asSeen(messageBody.parse(sent), BOT);
+      // A line that starts with ">" becomes a quote.
+      if (exact && !/^>/m.test(typed)) expect(text, "from the blocks").toBe(typed.trim());
     }),
     SEEDED,
   );

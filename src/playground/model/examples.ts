@@ -10,7 +10,17 @@ import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
 import { tripExample } from "./examples/trip.js";
 import { hasEnded, progress, section } from "./prompt.js";
-import { asksHowToCancel, HOW_TO_CANCEL, openRequests, readCommonReply, tied, type ReplyReading } from "./replies.js";
+import {
+  asksHowToCancel,
+  HOW_TO_CANCEL,
+  namesACall,
+  openRequests,
+  readCommonReply,
+  readWhichTask,
+  tied,
+  unplacedWords,
+  type ReplyReading,
+} from "./replies.js";
 import type { ModelRequest } from "./request.js";
 
 export type { Example };
@@ -84,17 +94,22 @@ function ownIntent(text: string, example: ScriptedExample | undefined): ReplyRea
 }
 
 function reply(request: ModelRequest, newest: ScriptedExample | undefined): ReplyReading {
-  const text = section(request, "reply");
+  const text = section(request, "reply").replace(/\n?^\(Attached: .*\)$/gm, "");
   if (exampleFor(text)) return { intent: "task", text };
+  const stopped = readWhichTask(request, text);
+  if (stopped) return stopped;
   const open = openRequests(request);
-  const common = readCommonReply(text, open);
-  if (common) return tied(common, open, () => true);
-
   // Several runs may be open. A request's task is cut short, so one that names no example is taken for the newest run's.
   const exampleOf = ({ task }: { task: string }): ScriptedExample | undefined => exampleFor(task) ?? newest;
-  const intent = [newest, ...open.map(exampleOf)].map((example) => ownIntent(text, example)).find(Boolean);
-  if (!intent) return { intent: "chat", text: NEEDS_KEY };
-  return tied({ intent, text }, open, (it) => ownIntent(text, exampleOf(it)) === intent);
+
+  // "The hotel" means nothing alone, but says which request their last words were about.
+  for (const said of [text, (namesACall(text) && unplacedWords(request)) || []].flat()) {
+    const common = readCommonReply(said, open);
+    if (common) return tied(common.intent === "chat" ? common : { ...common, text }, open, () => true);
+    const intent = [newest, ...open.map(exampleOf)].map((example) => ownIntent(said, example)).find(Boolean);
+    if (intent) return tied({ intent, text }, open, (it) => ownIntent(said, exampleOf(it)) === intent);
+  }
+  return { intent: "chat", text: NEEDS_KEY };
 }
 
 /** Stands in for a model when there is no key. The words are scripted; the calls, and what it says came of them, are real. */

@@ -27,26 +27,54 @@ const SUBJECTS: [RegExp, string][] = [
   [/\bnote\b/i, "shop_add_note"],
 ];
 
+export function namesACall(text: string): boolean {
+  return SUBJECTS.some(([pattern]) => pattern.test(text));
+}
+
 const openRequest = z.object({
   task: z.string().default(""),
   question: z.string().optional(),
   tool: z.string().optional(),
-  needs: z.string().default("approval"),
+  /** Absent from a call whose outcome is unknown. */
+  needs: z.string().optional(),
   signedBy: z.array(z.string()).default([]),
 });
 
 export type OpenRequest = z.infer<typeof openRequest> & { number: number };
 
+/** A call that is listed with only its arguments is like the one above it. */
 export function openRequests(request: ModelRequest): OpenRequest[] {
-  return Array.from(section(request, "requests").matchAll(/^(\d+)\. (\{.*)$/gm), ([, number, json = ""]) => ({
-    ...openRequest.parse(JSON.parse(json)),
-    number: Number(number),
-  }));
+  const open: OpenRequest[] = [];
+  for (const [, number, json = ""] of section(request, "requests").matchAll(/^(\d+)\. (\{.*)$/gm)) {
+    const own = openRequest.parse(JSON.parse(json));
+    const isLikeTheLast = json.startsWith('{"args":');
+    open.push({ ...own, ...(isLikeTheLast && open.at(-1)), number: Number(number) });
+  }
+  return open;
+}
+
+/** What they wrote last, if we asked which request that was about. */
+export function unplacedWords(request: ModelRequest): string | undefined {
+  return /^They wrote “(.*)”, and you asked which request/ms.exec(section(request, "requester"))?.[1];
+}
+
+const listedRun = z.object({ about: z.number(), task: z.string() });
+
+/** After we asked which task to stop: the one task that has a word of the reply, such as "trip" or "refund". */
+export function readWhichTask(request: ModelRequest, text: string): ReplyReading | null {
+  if (!section(request, "requester").includes("you asked which task")) return null;
+  const wordsIn = (said: string): string[] => said.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu) ?? [];
+  const [run, ...more] = section(request, "run")
+    .split("\n")
+    .flatMap((line) => (line ? listedRun.parse(JSON.parse(line)) : []))
+    .filter(({ task }) => wordsIn(text).some((word) => wordsIn(task).includes(word)));
+  return run && more.length === 0 ? { intent: "cancel", text, about: run.about } : null;
 }
 
 function describe({ question, tool, needs, signedBy }: OpenRequest): string {
   if (question) return `I am waiting for your answer to “${question}”`;
   if (!tool) return "The plan is waiting for your approval.";
+  if (!needs) return `I need to be told whether ${tool} went through.`;
   return `${tool} needs ${needs}. ${signedBy.length > 0 ? `${signedBy.join(" and ")} signed` : "Nobody has signed"} so far.`;
 }
 

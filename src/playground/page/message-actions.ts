@@ -8,7 +8,7 @@ import { decode } from "./mrkdwn.js";
 import { FIRST_PLACE } from "./route.js";
 import { act } from "./server.js";
 import type { Message } from "./shapes.js";
-import { go, nameOf, placeName, state } from "./state.js";
+import { go, nameOf, placeName, state, update } from "./state.js";
 import { keyOf } from "./surface.js";
 import { writingBox } from "./writing-box.js";
 
@@ -74,6 +74,12 @@ function forward(message: Message): void {
   });
 }
 
+/** The bot answers in the message's thread, which opens once it has a reply. */
+async function ask(message: Message): Promise<void> {
+  const wasSent = await act({ do: "shortcut", message: keyOf(message) });
+  if (wasSent && !message.thread_ts) update({ awaited: message.ts });
+}
+
 /** The words that would be typed to get this text. */
 function asTyped(text: string): string {
   const plain = text
@@ -123,7 +129,7 @@ function showMenu(message: Message, opener: HTMLElement): void {
     { class: "menu", "aria-label": "Message actions" },
     !message.thread_ts && item("Reply in thread", () => go({ thread: message.ts })),
     item("Forward message…", () => forward(message)),
-    item(`Ask ${nameOf(bot)}`, () => act({ do: "shortcut", message: keyOf(message) })),
+    item(`Ask ${nameOf(bot)}`, () => ask(message)),
     message.user === me && item("Edit message…", () => edit(message)),
     message.user === me && item("Delete message…", () => remove(message)),
   );

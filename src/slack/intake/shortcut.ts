@@ -1,9 +1,11 @@
 // The message shortcut "Ask Countersign": a task about a message, also where the bot is no member.
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
+import { within } from "../../base/time.js";
+import { causeOf } from "../../db/errors.js";
 import { messages } from "../../db/schema.js";
 import { isMessage, messageId, receive } from "../../runs/messages.js";
-import { line, fallbackText, paragraph } from "../cards/blocks.js";
+import { line, fallbackText, mention, paragraph } from "../cards/blocks.js";
 import { post } from "../delivery/send.js";
 import { asQuote } from "../incoming.js";
 import { modal, wordsInput } from "../cards/modal.js";
@@ -46,7 +48,16 @@ export async function submitShortcut({ slack, person, value }: Gesture, text: st
   const [draft] = await slack.database.db.select().from(messages).where(isDraft);
   if (!draft) throw new Declined("That was sent already, or the form is too old. Choose the shortcut again.");
   const task = { ...draft, text, addressed: true };
-  if (await slack.channels.isMember(channel)) return void (await receive(slack.database, task));
+  if (await slack.channels.isMember(channel)) {
+    // Nobody else can see the form, and Slack tells people of a thread's replies only once they are mentioned there.
+    const asked = `, you asked: “${line(text, 1000)}”`;
+    const blocks = [paragraph([mention(person), asked])];
+    const card = { key: "shortcut", channel, thread: draft.thread, text: `<@${person}>${fallbackText(asked)}`, blocks };
+    await within(1500, post(slack, `shortcut ${value}`, { ...card, phase: "" })).catch((error: unknown) =>
+      slack.log.warn({ cause: causeOf(error) }, "could not repeat a shortcut's task in its thread"),
+    );
+    return void (await receive(slack.database, task));
+  }
 
   const opening = `I am not in that conversation, so I will work here on “${line(text, 200)}”.`;
   const card = {

@@ -119,8 +119,8 @@ export function planBlocks(
   const shown = isOutline ? [] : plan.steps;
   const numbers = new Map(shown.map(({ id }, index) => [id, index + 1]));
   const previous = board.plans.find(({ version }) => version === plan.version - 1);
-  const { marks, removed } = changesBetween(previous?.steps ?? plan.steps, plan.steps);
-  const steps = shown.map((step, index) => stepBlocks(board, marks.get(step) ?? [], step, index, numbers));
+  const { marks, removed = [] } = previous ? changesBetween(previous.steps, plan.steps) : {};
+  const steps = shown.map((step, index) => stepBlocks(board, marks?.get(step) ?? [], step, index, numbers));
   return {
     head: [
       ...(description ? [paragraph([description])] : []),
