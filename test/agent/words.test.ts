@@ -201,10 +201,11 @@ test("the thread shows a sign of life before the model answers, and none is left
 test.each(["#general", "elsewhere"])("the message shortcut gives a task about a message in %s", async (where) => {
   const team = await startTeam();
   const script = team.model.script("Refund this", [payBack]);
-  const complaint = team.sam.say("Order 1042 is broken");
+  const complaint = team.sam.say("Order 1042 is broken\n> she says");
   if (where === "elsewhere")
     team.playground.directory.channels.get(complaint.channel)!.members = [team.sam.id, team.ines.id];
   await team.ines.shortcut(complaint);
+  expect(textOf(await team.ines.modal("Ask"))).toContain("\nOrder 1042 is broken she says\n");
   await team.ines.submit("Ask", "Refund this");
 
   expect(section(await script.until(isA("plan")), "task")).toContain("> Order 1042 is broken");

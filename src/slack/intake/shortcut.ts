@@ -27,7 +27,7 @@ export async function onShortcut(slack: SlackServices, payload: unknown): Promis
   const quote = asQuote(message, message.user, slack.identity.user_id);
   const draft = { channel: channel.id, ts: action_ts ?? (Date.now() / 1000).toFixed(6) };
   const blocks = [
-    paragraph([line(quote.quoted.replace(/^.*\n|^> /gm, ""), 300) || "(A message with no words.)"]),
+    paragraph([line(quote.quoted.replace(/^.*\n?/, "").replace(/^(> ?)+/gm, ""), 300) || "(A message with no words.)"]),
     wordsInput("What should I do about this message?", "For example: refund this order"),
   ];
   const view = modal("Ask Countersign", blocks, { form: "task", label: "Ask", value: messageId(draft) });
