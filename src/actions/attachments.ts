@@ -1,4 +1,4 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import { type AttachmentRole, attachments } from "../db/schema.js";
 import { type Db, prepared } from "../db/transaction.js";
 import type { ToolFile } from "../tools/tool.js";
@@ -41,4 +41,13 @@ export async function readAttachments(
 ): Promise<Attachment[]> {
   if (owners.length === 0) return [];
   return readOwned(db, { scopeId, owners, role });
+}
+
+export async function readAttachmentsById(db: Db, ids: string[]): Promise<Attachment[]> {
+  if (ids.length === 0) return [];
+  return db
+    .select()
+    .from(attachments)
+    .where(inArray(attachments.id, ids))
+    .orderBy(attachments.createdAt, attachments.position);
 }

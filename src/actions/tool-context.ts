@@ -3,6 +3,7 @@ import { and, eq, sql } from "drizzle-orm";
 import { actions, toolState } from "../db/schema.js";
 import type { ToolContext } from "../tools/tool.js";
 import type { Scope } from "./action.js";
+import { filesForTools } from "./files.js";
 import type { Services } from "./services.js";
 
 const [IV, TAG] = [12, 16];
@@ -36,6 +37,7 @@ export function toolContext(
     scope: scope.id,
     requester: scope.requester,
     signal,
+    files: filesForTools(db, scope.id, signal),
     store: {
       async get(key: string): Promise<string | null> {
         const [row] = await db

@@ -7,6 +7,7 @@ import { describeLesson, relevantLessons } from "../runs/lessons.js";
 import { commitDraft } from "../runs/plans.js";
 import { openQuestions } from "../runs/state.js";
 import { type Agent, consult, readScene, type Scene, tokensOf } from "./agent.js";
+import { unseenBy } from "./files.js";
 import { PLANNER, systemPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
 import { checkQuestion, planSchema } from "./schemas.js";
@@ -80,6 +81,7 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
     reasoning: cut(value.reasoning, 2000),
     steps: tidySteps(value.steps),
     lessons: lessons.filter((_, index) => value.lessons?.includes(index + 1)),
+    unseen: value.answer ? await unseenBy(agent, scene) : [],
   };
   await commitDraft(agent, lease, scene.run, draft, tokensOf(usage));
 }

@@ -2,6 +2,7 @@
 import { and, eq } from "drizzle-orm";
 import type { z } from "zod";
 import { approversOf, argsOf } from "../actions/action.js";
+import { filesOf } from "../actions/files.js";
 import { groupBy } from "../base/lists.js";
 import { cut, plural } from "../base/text.js";
 import { messages } from "../db/schema.js";
@@ -140,7 +141,9 @@ async function act(
   // Their own words are passed on, not the model's account of them.
   if (intent === "reject" && subject.kind !== "run")
     return privately(await reject(agent, subject, message.author, words, words));
-  const feedback = { words, files: await fetchFiles(workspace, message.files) };
+  const had = message.files.length > 0 ? await filesOf(agent.database.db, subject.state.run.id) : [];
+  const usable = had.filter(({ role, reading }) => role === "given" && !reading?.problem);
+  const feedback = { words, files: await fetchFiles(workspace, message.files, usable.length) };
   return privately(
     await (subject.kind === "run"
       ? steer(agent, subject.state.run.id, feedback)

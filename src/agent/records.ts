@@ -4,9 +4,10 @@ import { cut } from "../base/text.js";
 import type { Part } from "../model/model.js";
 import { neighboursOf } from "../runs/history.js";
 import type { Step } from "../runs/run.js";
-import { actionsOfStep, currentActions, givenFiles, type RunState } from "../runs/state.js";
-import type { Agent } from "./agent.js";
-import { fileParts, section } from "./sections.js";
+import { actionsOfStep, currentActions, type RunState } from "../runs/state.js";
+import type { Agent, Scene } from "./agent.js";
+import { filesSection } from "./files.js";
+import { section } from "./sections.js";
 
 /** The results in one prompt share about this many characters, and so do the steps' summaries. */
 const ROOM = 60_000;
@@ -93,12 +94,12 @@ export async function runsSection(
   return section(tag, lines.join("\n"));
 }
 
-/** The conversation's other runs, and the files that were given. With `asOf`, only the runs that had ended by then. */
-export async function background(agent: Agent, state: RunState, asOf?: Date): Promise<Part[]> {
+/** The conversation's other runs, and this one's files. With `asOf`, only the runs that had ended by then. */
+export async function background(agent: Agent, state: Scene, asOf?: Date): Promise<Part[]> {
   const { db } = agent.database;
   const others = (await neighboursOf(db, state.run)).filter(({ run }) => !asOf || (run.endedAt && run.endedAt <= asOf));
   return [
     ...(await runsSection(agent, "earlier_runs", others, state.run.requester)),
-    ...fileParts("file", await givenFiles(db, state)),
+    ...(await filesSection(agent, state)),
   ];
 }

@@ -5,6 +5,7 @@ import type { Lease } from "../queue/lease.js";
 import { commitReview, isReviewDue } from "../runs/plans.js";
 import { isUnfinished } from "../runs/state.js";
 import { type Agent, consult, readScene, type Scene, tokensOf } from "./agent.js";
+import { unseenBy } from "./files.js";
 import { checkSteps, tidySteps } from "./planner.js";
 import { REPLANNER, systemPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
@@ -59,5 +60,6 @@ export async function reviewRun(agent: Agent, runId: string, lease: Lease): Prom
   if (!said) return;
   const { value, usage } = said;
   const review = { ...value, reasoning: cut(value.reasoning, 2000), steps: value.steps && tidySteps(value.steps) };
-  await commitReview(agent, lease, scene, review, tokensOf(usage));
+  const unseen = value.answer ? await unseenBy(agent, scene) : [];
+  await commitReview(agent, lease, scene, { ...review, unseen }, tokensOf(usage));
 }

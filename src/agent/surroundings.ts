@@ -1,12 +1,14 @@
 import { cut } from "../base/text.js";
 import type { SharedFile } from "../db/schema.js";
+import { notFetched } from "../files/content.js";
 import type { Message } from "../runs/messages.js";
 import { imageType } from "../tools/results.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Said, Workspace } from "./workspace.js";
 
 const THREAD_CHARACTERS = 20_000;
-const MOST_FILES = 5;
+/** For a run, from the task, the thread, feedback and answers together. */
+export const MOST_FILES = 10;
 
 /**
  * The thread's first message, which is what the rest answers, and the newest part that fits. Further lines are
@@ -33,23 +35,27 @@ export async function threadBefore(workspace: Workspace, { channel, thread, ts }
   return thread === ts ? [] : (await workspace.thread(channel, thread)).filter((said) => said.ts < ts);
 }
 
-function notRead(name: string, why: string): ToolFile {
-  return { name, mediaType: "text/plain", bytes: Buffer.from(`(Not read: ${why}.)`) };
-}
-
 /** One mislabelled picture would make the model's API refuse every request of the run. */
 function checked(file: ToolFile): ToolFile {
   if (!file.mediaType.startsWith("image/")) return file;
   const mediaType = imageType(file.bytes);
-  return mediaType ? { ...file, mediaType } : notRead(file.name, "it is not a picture, whatever its name says");
+  return mediaType ? { ...file, mediaType } : notFetched(file.name, "it is not a picture, whatever its name says");
 }
 
-/** The first few files, and a word about the rest, so that the model does not take some for all. */
-export async function fetchFiles(workspace: Workspace, shared: SharedFile[]): Promise<ToolFile[]> {
-  const files = await Promise.all(
-    shared.slice(0, MOST_FILES).map(async (file) => checked(await workspace.download(file))),
+/**
+ * The newest files that the run has room for, oldest first as in `shared`. The rest are named, so that nobody takes
+ * some for all.
+ */
+export async function fetchFiles(workspace: Workspace, shared: SharedFile[], had = 0): Promise<ToolFile[]> {
+  const over = Math.max(0, shared.length - Math.max(0, MOST_FILES - had));
+  const files = await Promise.all(shared.slice(over).map(async (file) => checked(await workspace.download(file))));
+  if (over === 0) return files;
+  const names = cut(
+    shared
+      .slice(0, over)
+      .map(({ name }) => name)
+      .join(", "),
+    500,
   );
-  const rest = shared.slice(MOST_FILES).map(({ name }) => name);
-  if (rest.length === 0) return files;
-  return [...files, notRead(cut(rest.join(", "), 500), `the limit is ${MOST_FILES} files`)];
+  return [notFetched(names, `the limit is ${MOST_FILES} files for one task. Start another in a new thread`), ...files];
 }

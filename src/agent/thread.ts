@@ -67,7 +67,7 @@ function fenced(agent: Agent, lease: Lease, message: Message): Agent {
 async function start(agent: Agent, workspace: Workspace, message: Message): Promise<Answer> {
   const { channel, ts, thread, author: requester } = message;
   const before = await threadBefore(workspace, message);
-  const shared = [...message.files, ...before.toReversed().flatMap(({ files }) => files)];
+  const shared = [...before.flatMap(({ files }) => files), ...message.files];
   const [channelName, files, task] = await Promise.all([
     workspace.channelName(channel),
     fetchFiles(workspace, shared),

@@ -20,7 +20,7 @@ export interface Workspace {
   withNames(text: string): Promise<string>;
   /** `#name`, or empty for a direct message. */
   channelName(channel: string): Promise<string>;
-  /** A file that cannot be read comes back as text that says why. */
+  /** The file whole, or a stand-in that says why we do not have it. */
   download(file: SharedFile): Promise<ToolFile>;
   /** Shows in a thread what the agent is doing, until its next post there. Empty text clears it. It never throws. */
   setStatus(channel: string, thread: string, status: string): Promise<void>;

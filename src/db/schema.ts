@@ -4,3 +4,4 @@ export * from "./schema/people.js";
 export * from "./schema/runs.js";
 export * from "./schema/slack.js";
 export * from "./schema/work.js";
+export * from "./schema/files.js";

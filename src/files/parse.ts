@@ -11,13 +11,13 @@ import {
   type NamedBytes,
   tooLarge,
   unreadable,
+  UNSUPPORTED,
 } from "./content.js";
 import { readDelimited } from "./delimited.js";
 import { readPdf, readWord, readWorkbook } from "./documents.js";
 
 const MOST_UNPACKED = 200 * MB;
 
-const UNSUPPORTED = "its type is not supported. Attach CSV, TSV, Excel (.xlsx), Word (.docx), PDF, JSON or text";
 const OLD_OFFICE = "its type is not supported: it is in an old Office format. Save it as .xlsx or .docx";
 
 /** The container of Office files before 2007, and of newer ones that have a password. */

@@ -55,12 +55,12 @@ function describeTable({ sheets, notes = [] }: FileContent & { kind: "table" }, 
 
 /** What the model is told of a file. `size` is in bytes. */
 export function preview(name: string, size: number, content: FileContent): Preview {
-  const file = `The file ${JSON.stringify(storable(name))} (${describeSize(size)})`;
-  if (content.kind === "unreadable") return { text: `${file} could not be read: ${content.cause}.`, isWhole: false };
+  const named = `The file ${JSON.stringify(storable(name))}`;
+  if (content.kind === "unreadable") return { text: `${named} could not be read: ${content.cause}.`, isWhole: false };
 
   const { text } = content;
   const isWhole = text.length <= (size < SMALL ? MOST_WHOLE : SMALL);
-  const lines = [`${file} is ${content.kind === "table" ? "a table" : "text"}.`];
+  const lines = [`${named} (${describeSize(size)}) is ${content.kind === "table" ? "a table" : "text"}.`];
   if (content.kind === "table") lines.push(...describeTable(content, !isWhole));
   if (isWhole) lines.push("This is all of it:", text.trimEnd());
   else if (content.kind === "table")

@@ -2,8 +2,9 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
+import { decode } from "../base/text.js";
 import { within } from "../base/time.js";
-import { type FileContent, MB, MOST_BYTES, type NamedBytes, tooLarge, unreadable } from "./content.js";
+import { type FileContent, MB, MOST_BYTES, type NamedBytes, NOT_FETCHED, tooLarge, unreadable } from "./content.js";
 import type { Job } from "./reader.js";
 
 export type { FileContent, Sheet } from "./content.js";
@@ -62,6 +63,7 @@ async function readInProcess(job: Job, signal: AbortSignal | undefined): Promise
  */
 export async function readFile(file: NamedBytes, signal?: AbortSignal, limits = LIMITS): Promise<FileContent> {
   const { name, mediaType, bytes } = file;
+  if (mediaType === NOT_FETCHED) return unreadable(decode(bytes));
   if (bytes.length > MOST_BYTES) return tooLarge(`the limit is ${MOST_BYTES / MB} MB`);
   signal?.throwIfAborted();
   while (reading.size >= MOST_AT_ONCE) {

@@ -1,10 +1,11 @@
 import { and, eq, isNull, type SQL } from "drizzle-orm";
+import { attach } from "../actions/attachments.js";
 import { closeScope } from "../actions/scope.js";
 import type { Services } from "../actions/services.js";
 import { isAdmin } from "../actions/signers.js";
 import { refuse, type Refused } from "../actions/vote.js";
 import { cut } from "../base/text.js";
-import { questions, runs, steps } from "../db/schema.js";
+import { questions, runs, steps, type Unseen } from "../db/schema.js";
 import { readPerson } from "../people/people.js";
 import { conversationKey } from "./messages.js";
 import { changeRun, type RunCommand, withRun } from "./run.js";
@@ -32,6 +33,17 @@ export async function endRun(
   if (command.scope.holds.length > 0) tx.schedule({ kind: "thread", subject: conversationKey(run) });
   const reason = status === "completed" || ending === null ? undefined : cut(ending, 1000);
   command.record({ kind: `run.${status}`, actor: by, data: { tokens: run.tokens, reason } });
+}
+
+/** An answer that is longer than this goes to the thread as a file, and the closing card has only its beginning. */
+export const LONGEST_ON_A_CARD = 2400;
+export const ANSWER_FILE = "answer.md";
+
+export async function completeRun(command: RunCommand, answer: string, unseen: Unseen[] = []): Promise<void> {
+  if (unseen.length > 0) changeRun(command, { unseen });
+  const file = { name: ANSWER_FILE, mediaType: "text/markdown", bytes: Buffer.from(answer) };
+  if (answer.length > LONGEST_ON_A_CARD) await attach(command, command.run.id, "file", [file]);
+  await endRun(command, "completed", answer);
 }
 
 /** Ends a run with a reason in plain words, unless it has ended already. */

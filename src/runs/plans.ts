@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { and, eq } from "drizzle-orm";
 import { only } from "../db/database.js";
-import { type PlannedStep, plans } from "../db/schema.js";
+import { type PlannedStep, plans, type Unseen } from "../db/schema.js";
 import { tell } from "../people/notes.js";
 import type { Lease } from "../queue/lease.js";
-import { endRun } from "./end.js";
+import { completeRun, endRun } from "./end.js";
 import { ask, type Asked } from "./questions.js";
 import { changeRun, type Plan, type Run, type RunCommand, withRun, type RunServices } from "./run.js";
 import { isUnfinished, type RunState, stepsOf } from "./state.js";
@@ -13,6 +13,7 @@ import { addSteps, dropSteps, proceed } from "./steps.js";
 export interface Draft extends Pick<Plan, "description" | "reasoning" | "steps" | "lessons"> {
   question: Asked | null;
   answer: string | null;
+  unseen?: Unseen[];
 }
 
 export interface Review {
@@ -21,6 +22,7 @@ export interface Review {
   steps: PlannedStep[] | null;
   question: Asked | null;
   answer: string | null;
+  unseen?: Unseen[];
 }
 
 /** The tools in these steps that can change something and that nobody has approved for this run. */
@@ -93,7 +95,7 @@ export function commitDraft(
       return;
     }
     const isFirst = run.version === 0;
-    if (draft.steps.length === 0 && isFirst) return endRun(command, "completed", draft.answer);
+    if (draft.steps.length === 0 && isFirst) return completeRun(command, draft.answer ?? "", draft.unseen);
 
     if (!isFirst && (await keptAsItWas(command, draft))) return;
     if (!isFirst) changeRun(command, { revisions: run.revisions + 1 });
@@ -149,7 +151,7 @@ export function commitReview(
     if (review.question) await ask(command, review.question, null);
     else if (review.steps?.length) await rewrite(command, seen, review, review.steps, services.settings.limits.replans);
     else if (review.answer && run.concerns.length === 0 && !seen.steps.some(({ status }) => status === "running"))
-      await endRun(command, "completed", review.answer);
+      await completeRun(command, review.answer, review.unseen);
     else if (review.steps) await dropSteps(command, "dropped");
     await proceed(command);
   });

@@ -60,11 +60,11 @@ export function turnsOf(db: Db, stepId: string): Promise<StoredTurn[]> {
   return readTurns(db, { id: stepId });
 }
 
-/** The files that came with the task, and then those that came with answers. */
+/** The files that came with the task, with feedback and with answers, oldest first. */
 export async function givenFiles(db: Db, { run, questions: asked }: RunState): Promise<ToolFile[]> {
   const owners = [run.id, ...asked.map(({ id }) => id)];
   const files = await readAttachments(db, run.id, owners, "given");
-  return files.sort((a, b) => owners.indexOf(a.owner) - owners.indexOf(b.owner));
+  return files.sort((a, b) => +a.createdAt - +b.createdAt);
 }
 
 /** The newest action of each call. */

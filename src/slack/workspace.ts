@@ -1,9 +1,10 @@
 // What the agent reads from Slack: threads, names and files.
 import { z } from "zod";
-import { cut, decode, storable } from "../base/text.js";
+import { cut } from "../base/text.js";
 import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
 import type { SharedFile } from "../db/schema.js";
+import { MB, MOST_BYTES, notFetched, UNSUPPORTED } from "../files/content.js";
 import { readPeople } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
 import { codeOf } from "./api.js";
@@ -11,8 +12,7 @@ import { asSeen, messageBody, sharedFile, slackFile } from "./incoming.js";
 import type { SlackServices } from "./services.js";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const MOST_BYTES = { image: 5_000_000, text: 1_000_000 };
-const TEXT_CHARACTERS = 50_000;
+const MOST_IMAGE_BYTES = 5_000_000;
 const MOST_PAGES = 5;
 const MOST_REDIRECTS = 5;
 /** Slack allows a hundred lookups a minute, and votes need them more. */
@@ -141,31 +141,29 @@ async function fetchFile({ api: { options } }: SlackServices, address: string): 
   return "Slack kept redirecting";
 }
 
-/** A file that cannot be read comes back as text that says why, for the model to pass on. */
+/** The file whole, or a stand-in that says why we do not have it. */
 export async function download(slack: SlackServices, shared: SharedFile): Promise<ToolFile> {
   let { name } = shared;
-  const text = (words: string): ToolFile => ({ name, mediaType: "text/plain", bytes: Buffer.from(words) });
   try {
     const { stub: file } = shared;
     const info = file && (await slack.api.call("files.info", (client) => client.files.info({ file })));
     const { mediaType, size, url, ...rest } = info ? sharedFile(slackFile.parse(info.file)) : shared;
     name = rest.name;
     const isImage = IMAGES.includes(mediaType);
-    if (!isImage && !/^text\/|^application\/(json|xml|x-yaml|csv)/.test(mediaType))
-      return text("(Not read: only pictures and text files are.)");
-    const most = isImage ? MOST_BYTES.image : MOST_BYTES.text;
-    if (size > most) return text(`(Not read: it is over the limit of ${most / 1_000_000} MB.)`);
+    if (!isImage && /^(image|audio|video)\//.test(mediaType)) return notFetched(name, UNSUPPORTED);
+    if (isImage && size > MOST_IMAGE_BYTES) return notFetched(name, "it is too large: the limit for a picture is 5 MB");
+    if (size > MOST_BYTES)
+      return notFetched(
+        name,
+        `it is too large: the limit is ${MOST_BYTES / MB} MB. Split it, or attach only the part that is needed`,
+      );
     const response = await fetchFile(slack, url);
-    if (typeof response === "string") return text(`(Not read: ${response}.)`);
+    if (typeof response === "string") return notFetched(name, response);
     const bytes = Buffer.from(await response.arrayBuffer());
     if (response.headers.get("content-type")?.startsWith("text/html") && mediaType !== "text/html")
-      return text("(Not read: Slack sent its sign-in page instead. The app may lack the scope files:read.)");
-    if (isImage) return { name, mediaType, bytes };
-    const whole = storable(decode(bytes));
-    return text(
-      whole.length > TEXT_CHARACTERS ? `${cut(whole, TEXT_CHARACTERS)}\n[Cut from ${whole.length} characters.]` : whole,
-    );
+      return notFetched(name, "Slack sent its sign-in page instead. The app may lack the scope files:read");
+    return { name, mediaType, bytes };
   } catch (error) {
-    return text(`(Not read: Slack did not hand it over${codeOf(error) ? ` (${codeOf(error)})` : ""}.)`);
+    return notFetched(name, `Slack did not hand it over${codeOf(error) ? ` (${codeOf(error)})` : ""}. Attach it again`);
   }
 }

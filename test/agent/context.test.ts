@@ -41,20 +41,11 @@ test("the planner sees the thread, the requester, the date and the files; so doe
     expect(section(request, "requester")).toMatch(
       new RegExp(`^Ines .*It is \\w+day.* 20\\d\\d at \\d\\d:\\d\\d, time zone ${time_zone}`),
     );
-    expect(request.text).toContain("orders.csv:\norder,total\n1042,90");
-    expect(request.text).toContain("scan.pdf:\n(Not read");
-    expect(request.text).toContain("broken.png:\n(Not read");
+    expect(request.text).toMatch(/"orders.csv"[^<]*This is all of it:\norder,total\n1042,90/);
+    expect(request.text).toContain('"scan.pdf" could not be read');
+    expect(request.text).toContain('"broken.png" could not be read');
     expect(request.images).toEqual([`data:image/png;base64,${PNG.toString("base64")}`]);
   }
-});
-
-test("files past the fifth are named as not read", async () => {
-  const team = await startTeam();
-  const files = [1, 2, 3, 4, 5, 6, 7].map((n) => ({ name: `${n}.txt`, content: `page ${n}` }));
-  const { text } = await team.asks(team.ines, "Read these", { answer: "Read." }, { files }).script.until();
-
-  expect(text.match(/page \d/g)).toHaveLength(5);
-  expect(text).toContain("6.txt, 7.txt:\n(Not read: the limit is 5 files.)");
 });
 
 test("an empty mention gets help without a model, and a greeting gets a plain answer without a plan", async () => {

@@ -62,14 +62,18 @@ describe("whatever people, tools and the model write", () => {
     });
   });
 
-  test("nobody is pinged, nothing is linked but by us, and no text is reordered", () => {
+  test("nobody is pinged, only an answer links elsewhere and then shows the host, and no text is reordered", () => {
     forAnyBoard(30, (drawn) => {
       const cards = delivered(drawn);
       const parts = partsOf([...cards, ...viewsOf(drawn)].map(({ blocks }) => blocks));
       const ofType = (wanted: RegExp) => parts.filter(({ type }) => wanted.test(type));
       expect(ofType(/^(broadcast|usergroup|channel)$/)).toEqual([]);
       expect(ofType(/^user$/).filter(({ user_id }) => user_id !== INES)).toEqual([]);
-      expect(parts.filter(({ url }) => url !== undefined && !url.startsWith(OURS))).toEqual([]);
+      const inAnswer = partsOf(cards.find(({ key }) => key === "closing 0")?.blocks ?? []);
+      for (const link of parts.filter(({ url }) => url !== undefined && !url.startsWith(OURS))) {
+        expect(inAnswer).toContainEqual(link);
+        expect(link.text).toContain(new URL(link.url).host);
+      }
       for (const { text, verbatim } of ofType(/^mrkdwn$/)) {
         expect([verbatim, text.replace(/<!date\^[^>]*>/g, "")]).toEqual([true, expect.stringMatching(/^[\w ,.`·]+$/)]);
       }

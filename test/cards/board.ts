@@ -157,6 +157,7 @@ export function board({ run, ...given }: Partial<Omit<Board, "run">> & { run?: P
       approvedTools: ["shop_refund", "shop_add_note"],
       tokens: 5210,
       ending: null,
+      unseen: [],
       endedBy: null,
       changedAt: NOW,
       endedAt: ["completed", "failed", "cancelled"].includes(status) ? NOW : null,

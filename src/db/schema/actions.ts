@@ -150,6 +150,7 @@ export const attachments = pgTable(
     mediaType: text().notNull(),
     bytes: bytes().notNull(),
     slackFile: text(),
+    createdAt: moment().notNull().defaultNow(),
   },
   (table) => [index().on(table.scopeId)],
 );

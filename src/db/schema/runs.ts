@@ -16,6 +16,12 @@ import { moment } from "./columns.js";
 
 export type RunStatus = "planning" | "awaiting_approval" | "running" | "completed" | "failed" | "cancelled";
 
+/** `name` is a file's, or for a result its tool's. */
+export interface Unseen {
+  kind: "file" | "unreadable" | "result";
+  name: string;
+}
+
 export const runs = pgTable(
   "runs",
   {
@@ -45,6 +51,8 @@ export const runs = pgTable(
     tokens: integer().notNull().default(0),
     /** The answer, or why it failed or was cancelled. */
     ending: text(),
+    /** What the model had seen only part of, or none of, when it answered. */
+    unseen: jsonb().$type<Unseen[]>().notNull().default([]),
     endedBy: text(),
     createdAt: moment().notNull(),
     changedAt: moment().notNull(),

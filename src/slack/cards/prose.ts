@@ -15,7 +15,7 @@ function styled(row: string): Line {
     );
 }
 
-/** The model's words, a block for each message that they need. Bold, code and lists are kept; links stay text. */
+/** A note's words, a block for each message that they need. Bold, code and lists are kept; links stay text. */
 export function prose(content: string): KnownBlock[] {
   return pieces(words(content.trim(), PART * MOST_PARTS), PART).map((part) => {
     const block = paragraph(...part.trimEnd().split("\n").map(styled));

@@ -2,6 +2,8 @@ import type { KnownBlock } from "@slack/types";
 import { type Action, approversOf } from "../../actions/action.js";
 import { groupBy } from "../../base/lists.js";
 import { plural } from "../../base/text.js";
+import type { Unseen } from "../../db/schema.js";
+import { ANSWER_FILE, LONGEST_ON_A_CARD } from "../../runs/end.js";
 import { currentActions, shortfallsOf } from "../../runs/state.js";
 import {
   bold,
@@ -12,13 +14,15 @@ import {
   line,
   fallbackText,
   paragraph,
+  pieces,
   small,
   someLines,
   words,
 } from "../cards/blocks.js";
 import { type Board, type Content, nameOf, namesOf } from "../cards/card.js";
 import { summaryOf } from "../approvals/evidence.js";
-import { prose, withoutMarks } from "../cards/prose.js";
+import { markdown } from "../cards/markdown.js";
+import { withoutMarks } from "../cards/prose.js";
 import { STATUS } from "../approvals/wording.js";
 
 const LISTED_ONE_BY_ONE = 12;
@@ -76,21 +80,44 @@ function headline({ run }: Board, actions: Action[]): [icon: string, words: stri
     return ["⏹️", `${line(run.ending ?? "Task cancelled by user.", 200)} ${changesMade(actions)}`];
   if (run.status === "failed") return ["❌", "I could not finish this task."];
   const troubled = shortfallsOf({ actions }).length;
-  return troubled > 0 ? ["⚠️", `Finished, but ${plural(troubled, "call")} did not succeed`] : ["✅", "Finished"];
+  return troubled > 0
+    ? ["⚠️", `Finished, but ${plural(troubled, "call")} did not succeed`]
+    : [run.unseen.length > 0 ? "⚠️" : "✅", "Finished"];
 }
 
-/** How a run ended. What ran comes from the action records, never from the model. A long answer takes more messages. */
-export function closingCards(board: Board): Content[] {
+function answerBlocks(answer: string): KnownBlock[] {
+  if (answer.length <= LONGEST_ON_A_CARD) return answer.trim() ? [markdown(answer, 2 * LONGEST_ON_A_CARD)] : [];
+  const [beginning = ""] = pieces(answer.slice(0, LONGEST_ON_A_CARD), LONGEST_ON_A_CARD / 2);
+  return [
+    markdown(beginning, 2 * LONGEST_ON_A_CARD),
+    paragraph(["… That is the beginning. The whole answer is in this thread, as the file ", code(ANSWER_FILE), "."]),
+  ];
+}
+
+function unseenWarning(unseen: Unseen[]): KnownBlock[] {
+  if (unseen.length === 0) return [];
+  const HOW = {
+    file: "I saw only part of ",
+    unreadable: "I could not read ",
+    result: "I saw only part of a result of ",
+  };
+  const lines = unseen.map(({ kind, name }): Line => [HOW[kind], code(line(name, 80)), "."]);
+  return [paragraph(["⚠️ ", bold("This answer may be wrong or incomplete.")], ...someLines(lines, 600))];
+}
+
+/** How a run ended. What ran comes from the action records, never from the model. */
+export function closingCard(board: Board): Content {
   const { run } = board;
   const actions = currentActions(board);
-  const [answer, ...more] = run.status === "completed" ? prose(run.ending ?? "") : [];
-  const isPlainAnswer = run.status === "completed" && run.version === 0 && answer;
+  const answer = run.status === "completed" ? answerBlocks(run.ending ?? "") : [];
+  const isPlainAnswer = run.status === "completed" && run.version === 0 && answer.length > 0;
   const [icon, verdict] = headline(board, actions);
   const cause = run.status === "failed" ? [[words(run.ending ?? "", 1200)], [changesMade(actions)]] : [];
   const byAdmin = run.endedBy && run.endedBy !== run.requester ? [`Cancelled by ${nameOf(board, run.endedBy)}`] : [];
   const blocks: KnownBlock[] = [
     ...(isPlainAnswer ? [] : [paragraph([`${icon} `, bold(verdict)], ...cause)]),
-    ...(answer ? [answer] : []),
+    ...unseenWarning(run.unseen),
+    ...answer,
     ...(actions.length > 0
       ? [
           paragraph(
@@ -109,12 +136,6 @@ export function closingCards(board: Board): Content[] {
   const said = run.status === "cancelled" ? "" : withoutMarks(run.ending ?? "");
   const summary = isPlainAnswer ? said : `${verdict}${said && run.status === "completed" ? "." : ""} ${said}`;
   const phase = [board.isRetried, ...actions.map(({ status }) => status[0])].join("");
-  return [
-    { text: fallbackText(summary), blocks, phase },
-    ...more.map((block, index) => ({
-      text: `The answer goes on (part ${index + 2} of ${more.length + 1}).`,
-      blocks: [block],
-      phase: "",
-    })),
-  ];
+  const caveat = run.unseen.length > 0 ? "This answer may be wrong or incomplete. " : "";
+  return { text: fallbackText(caveat + summary), blocks, phase };
 }

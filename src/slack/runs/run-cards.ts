@@ -3,7 +3,7 @@ import type { Plan } from "../../runs/run.js";
 import { openQuestions } from "../../runs/state.js";
 import { approvalCards, type Timed } from "../approvals/approval-cards.js";
 import type { Board, Card, Content } from "../cards/card.js";
-import { closingCards } from "./closing-card.js";
+import { closingCard } from "./closing-card.js";
 import { holdCard } from "./hold-card.js";
 import { planCard } from "./plan-card.js";
 import { pastPlanCard, planningCard, progressCard } from "./progress-card.js";
@@ -40,7 +40,7 @@ export function runCards(board: Board): Card[] {
   const inThread = [
     ...timed.sort((a, b) => a.at.getTime() - b.at.getTime()).map(({ content }) => content),
     ...(isPlanning ? [{ ...planningCard(board), key: PLANNING, isMinor: true }] : []),
-    ...(run.endedAt ? closingCards(board).map((content, index) => ({ ...content, key: `closing ${index}` })) : []),
+    ...(run.endedAt ? [{ ...closingCard(board), key: "closing 0" }] : []),
   ];
   // The team's card goes first, so that the thread can link to it.
   return [
