@@ -47,6 +47,7 @@ function serverOf(server: Written<"mcpServers">[string], folder: string): McpSet
     code: server.code ?? [],
     screen: server.screen ?? null,
     negotiate: server.negotiate ?? false,
+    sendRequester: server.sendRequester,
   };
 }
 
@@ -61,6 +62,7 @@ function httpToolOf(tool: Written<"httpTools">[string]): HttpToolSettings {
     input: { type: "object", ...(tool.input ?? { properties: {}, additionalProperties: false }) },
     readOnly: tool.readOnly ?? method === "GET",
     idempotent: tool.idempotent ?? false,
+    sendRequester: tool.sendRequester,
   };
 }
 
