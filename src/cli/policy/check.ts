@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/settings.js";
+import { factsFor } from "../../policy/facts.js";
 import { reach } from "../../policy/reach.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import type { Toolbox } from "../../tools/toolbox.js";
@@ -6,13 +7,14 @@ import { counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
 import { describeProblem, reviewRules } from "./review.js";
-import { describeDemand } from "./wording.js";
+import { describeDemand } from "../../policy/wording.js";
 
 interface Checked {
   ok: boolean;
   file: string | null;
   tools: (Pick<ToolSpec, "name" | "source" | "readOnly" | "allow"> & {
     tiers: string[];
+    facts: string[];
     outcomes: ReturnType<typeof reach>;
   })[];
   problems: string[];
@@ -32,9 +34,11 @@ function check(configuration: Configuration, toolbox: Toolbox): Checked {
   ];
   const tools = toolbox.specs().map(({ name, source, readOnly, allow }) => {
     const outcomes = reach(policy, { name, readOnly });
-    return { name, source, readOnly, allow, tiers: outcomes.map(({ tier }) => tier), outcomes };
+    const facts = factsFor(policy, name).map((fact) => fact.name);
+    return { name, source, readOnly, allow, tiers: outcomes.map(({ tier }) => tier), outcomes, facts };
   });
   const warnings = [
+    ...(configuration.origin === "empty" ? [`${file} is empty, so there are no rules.`] : []),
     ...ofSources(true),
     ...found.filter(({ fails }) => !fails).map((problem) => describeProblem(file, problem)),
   ];
@@ -42,10 +46,12 @@ function check(configuration: Configuration, toolbox: Toolbox): Checked {
 }
 
 function describe({ ok, file, tools, problems, warnings, suggestedReadOnly }: Checked): string[] {
-  const rows = tools.map(({ name, readOnly, allow, outcomes }) => [
+  const rows = tools.map(({ name, readOnly, allow, outcomes, facts }) => [
     name,
     readOnly ? "reads" : "writes",
-    outcomes.map(describeDemand).join(", or ") + (allow ? `; only for ${allow.join(", ")}` : ""),
+    outcomes.map(describeDemand).join(", or ") +
+      (allow ? `; only for ${allow.join(", ")}` : "") +
+      (facts.length > 0 ? `; with the facts ${facts.join(", ")}` : ""),
   ]);
   const suggestions = suggestedReadOnly.flatMap(({ source, readOnly }) => [
     `${source} claims that these tools only read. Check each, then add those you trust under mcpServers.${source}:`,
