@@ -119,7 +119,7 @@ test("typed JSON with a misspelt key, or that Slack has rewritten, changes and s
   expect(team.ines.privateNotes().filter((note) => shows(note, "can't be sure what you typed"))).toHaveLength(2);
   expect(await statuses(team, "actions")).toEqual(["pending"]);
 
-  const body = "Ask @Omar :tada: at www.example.com & <mia@example.com>";
+  const body = "Ask us :tada: at www.example.com & <mia@example.com>";
   team.ines.reply(run.mention, `\`\`\`${JSON.stringify({ body })}\`\`\``);
   await run.finished();
   expect(team.shop.changes()).toEqual([["send_email", { ...EMAIL, body }]]);
@@ -201,14 +201,16 @@ test("the thread shows a sign of life before the model answers, and none is left
 test.each(["#general", "elsewhere"])("the message shortcut gives a task about a message in %s", async (where) => {
   const team = await startTeam();
   const script = team.model.script("Refund this", [payBack]);
-  const complaint = team.sam.say("Order 1042 is broken");
+  const complaint = team.sam.say("Order 1042 is broken\n> she says");
   if (where === "elsewhere")
     team.playground.directory.channels.get(complaint.channel)!.members = [team.sam.id, team.ines.id];
   await team.ines.shortcut(complaint);
+  expect(textOf(await team.ines.modal("Ask"))).toContain("\nOrder 1042 is broken she says\n");
   await team.ines.submit("Ask", "Refund this");
 
   expect(section(await script.until(isA("plan")), "task")).toContain("> Order 1042 is broken");
   await team.card(where === "elsewhere" ? team.ines.dmChannel : complaint, "Review the generated plan");
+  if (where !== "elsewhere") expect(textOf(team.cards(complaint)[0])).toBe("@Ines, you asked: “Refund this”");
 });
 
 test("deleting a task cancels its run, unless its plan was approved", async () => {
@@ -243,7 +245,7 @@ test("an edit of the task is feedback before approval, and is said to be unused 
 
 test("when Slack refuses every post, the run fails on the record and the admins are told", async () => {
   const team = await startTeam();
-  team.playground.faults.add(
+  team.playground.fail(
     "chat.postMessage",
     { error: "restricted_action" },
     { times: Infinity, when: ({ channel }) => channel !== team.ada.id },

@@ -4,7 +4,7 @@ import { openQuestions } from "../../runs/state.js";
 import { approvalCards, inOrder } from "../approvals/cards.js";
 import type { Card, Content, Timed } from "../cards/card.js";
 import type { RunBoard } from "./board.js";
-import { closingCards } from "./closing-card.js";
+import { closingCard } from "./closing-card.js";
 import { holdCard } from "./hold-card.js";
 import { planCard } from "./plan-card.js";
 import { pastPlanCard, planningCard, progressCard } from "./progress-card.js";
@@ -34,7 +34,7 @@ export function runCards(board: RunBoard): Card[] {
   const inThread = [
     ...inOrder(timed),
     ...(isPlanning ? [{ ...planningCard(board), key: "planning", isMinor: true, isPassing: true }] : []),
-    ...(run.endedAt ? closingCards(board).map((content, index) => ({ ...content, key: `closing ${index}` })) : []),
+    ...(run.endedAt ? [{ ...closingCard(board), key: "closing 0" }] : []),
   ];
   // The team's card goes first, so that the thread can link to it.
   return [
