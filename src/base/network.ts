@@ -89,6 +89,20 @@ function trusting(pem: string): SecureContext {
   return tls.createSecureContext({ ca: [...usual, pem] });
 }
 
+/**
+ * When its caller sets Content-Length, Node 20's `fetch` sends it twice, as "5, 5". Node's own dispatcher lets that
+ * pass, but merely importing undici replaces it with one that refuses the request, which would break tool modules.
+ */
+const withOneLength: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
+  const { headers } = options;
+  if (!headers || Symbol.iterator in headers) return dispatch(options, handler);
+  const mended = Object.entries(headers).map(([name, value]) =>
+    name.toLowerCase() === "content-length" ? [name, String(value).replace(/^(\d+), \1$/, "$1")] : [name, value],
+  );
+  return dispatch({ ...options, headers: Object.fromEntries(mended) as typeof headers }, handler);
+};
+setGlobalDispatcher(getGlobalDispatcher().compose(withOneLength));
+
 /** From now on every `fetch` of this process, those of libraries and tool modules too, follows these settings. */
 export function useNetwork(settings: NetworkSettings): void {
   if (isDeepStrictEqual(settings, current?.settings)) return;
@@ -101,7 +115,7 @@ export function useNetwork(settings: NetworkSettings): void {
     },
   });
   current = { settings, trust, agent };
-  setGlobalDispatcher(agent);
+  setGlobalDispatcher(agent.compose(withOneLength));
 }
 
 /** For a client that ignores the global dispatcher, such as Slack's socket. Undefined if its own will do. */

@@ -203,7 +203,7 @@ test("an empty database is fine, a paused one is a warning, and a newer one fail
   expect(await doctor(SOUND, { DATABASE_URL: await newDatabase() })).toEqual([0]);
   await database.pool.query("update controls set paused = true");
   expect(await doctor()).toEqual(lines(0, /warning database: .*countersign resume/));
-  await database.pool.query("update drizzle.__drizzle_migrations set created_at = created_at * 2");
+  await database.pool.query("insert into drizzle.__drizzle_migrations (hash, created_at) values ('newer', 9e12)");
   expect(await doctor()).toEqual(lines(1, /newer version/));
 });
 

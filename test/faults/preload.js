@@ -3,7 +3,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { writeSync } from "node:fs";
 
 // This budget spares the real Slack. Here it would only keep finished cards waiting for minutes.
-const { PROGRESS_BUDGET } = await import(new URL("dist/slack/slack.js", import.meta.url).href);
+const { PROGRESS_BUDGET } = await import(new URL("dist/slack/services.js", import.meta.url).href);
 PROGRESS_BUDGET.perMinute = 1e9;
 
 let trap = JSON.parse(process.env.TEST_TRAP ?? "null");

@@ -63,7 +63,7 @@ async function overTls(files: ReturnType<typeof certificates>, name: string, lis
 function relay(origin: string, answer: (request: Request) => Promise<Response>, change = (text: string) => text) {
   const listener: RequestListener = async (request, response) => {
     const { method, url } = request;
-    const { host: _, connection: _c, ...headers } = request.headers as Record<string, string>;
+    const { host: _, connection: _c, "content-length": _l, ...headers } = request.headers as Record<string, string>;
     const body = method === "POST" ? await buffer(request) : null;
     const given = await answer(new Request(origin + url, { method, headers, body }));
     const kept = [...given.headers].filter(([name]) => /^(content-type|x-oauth-scopes)$/.test(name));

@@ -7,6 +7,7 @@ const CHANNELS = ["channels:read", "groups:read", "mpim:read"];
 
 /** What Slack asks for each method and event, on the kinds of conversation where we use it. */
 const METHODS: Record<string, string[]> = {
+  "assistant.threads.setStatus": ["chat:write"],
   "auth.test": [],
   "chat.delete": ["chat:write"],
   "chat.postEphemeral": ["chat:write"],
@@ -16,6 +17,7 @@ const METHODS: Record<string, string[]> = {
   "conversations.info": CHANNELS,
   "conversations.open": ["im:write"],
   "conversations.replies": HISTORY,
+  "files.info": ["files:read"],
   "files.upload": ["files:write"],
   "usergroups.list": ["usergroups:read"],
   "users.conversations": CHANNELS,

@@ -87,6 +87,13 @@ test("only an error that shows that nothing left makes a call unsent", async () 
   expect(await unsent(() => Promise.reject(new Error("No such order")))).toBeUndefined();
 });
 
+test("a module may set Content-Length itself, though we replace the dispatcher behind fetch", async () => {
+  const { url } = await serve(({ headers }, response) => response.end(headers["content-length"]));
+  const init = { method: "POST", body: "hello", headers: { "Content-Length": "5" } };
+  const tools = await inMemory({ run: async () => (await fetch(url, init)).text() });
+  expect(await tools.call("it")).toMatchObject({ outcome: "succeeded", text: "5" });
+});
+
 test("a value that JSON cannot hold does not turn a success into a failure", async () => {
   const circle: Record<string, unknown> = {};
   circle.self = circle;
