@@ -5,7 +5,7 @@ import ipaddr from "ipaddr.js";
 import {
   Agent,
   type buildConnector,
-  type Dispatcher,
+  Dispatcher,
   getGlobalDispatcher,
   Pool,
   ProxyAgent,
@@ -89,19 +89,33 @@ function trusting(pem: string): SecureContext {
   return tls.createSecureContext({ ca: [...usual, pem] });
 }
 
+/** undici's own `compose` does this too, but with Node 20's `fetch` it joins a response's cookies into one. */
+class Adjusted extends Dispatcher {
+  constructor(
+    private readonly inner: Dispatcher,
+    private readonly adjust: (options: Dispatcher.DispatchOptions) => Dispatcher.DispatchOptions,
+  ) {
+    super();
+  }
+
+  override dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
+    return this.inner.dispatch(this.adjust(options), handler);
+  }
+}
+
 /**
  * When its caller sets Content-Length, Node 20's `fetch` sends it twice, as "5, 5". Node's own dispatcher lets that
  * pass, but merely importing undici replaces it with one that refuses the request, which would break tool modules.
  */
-const withOneLength: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
+function withOneLength(options: Dispatcher.DispatchOptions): Dispatcher.DispatchOptions {
   const { headers } = options;
-  if (!headers || Symbol.iterator in headers) return dispatch(options, handler);
+  if (!headers || Symbol.iterator in headers) return options;
   const mended = Object.entries(headers).map(([name, value]) =>
     name.toLowerCase() === "content-length" ? [name, String(value).replace(/^(\d+), \1$/, "$1")] : [name, value],
   );
-  return dispatch({ ...options, headers: Object.fromEntries(mended) as typeof headers }, handler);
-};
-setGlobalDispatcher(getGlobalDispatcher().compose(withOneLength));
+  return { ...options, headers: Object.fromEntries(mended) as typeof headers };
+}
+setGlobalDispatcher(new Adjusted(getGlobalDispatcher(), withOneLength));
 
 /** From now on every `fetch` of this process, those of libraries and tool modules too, follows these settings. */
 export function useNetwork(settings: NetworkSettings): void {
@@ -115,7 +129,7 @@ export function useNetwork(settings: NetworkSettings): void {
     },
   });
   current = { settings, trust, agent };
-  setGlobalDispatcher(agent.compose(withOneLength));
+  setGlobalDispatcher(new Adjusted(agent, withOneLength));
 }
 
 /** For a client that ignores the global dispatcher, such as Slack's socket. Undefined if its own will do. */
@@ -145,9 +159,11 @@ export function networkVariables(): Record<string, string> {
 
 /** `fetch` gives up after 300 seconds of silence, whatever its signal allows. This one leaves that to the signal. */
 export function patientFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const dispatcher = getGlobalDispatcher().compose(
-    (dispatch) => (options, handler) => dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
-  );
+  const dispatcher = new Adjusted(getGlobalDispatcher(), (options) => ({
+    ...options,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  }));
   // Node's types describe the copy of undici that it bundles, which takes this one's dispatchers.
   return fetch(url, { ...init, dispatcher: dispatcher as unknown as RequestInit["dispatcher"] });
 }

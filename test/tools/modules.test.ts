@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import "../../src/base/network.js";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -87,11 +88,13 @@ test("only an error that shows that nothing left makes a call unsent", async () 
   expect(await unsent(() => Promise.reject(new Error("No such order")))).toBeUndefined();
 });
 
-test("a module may set Content-Length itself, though we replace the dispatcher behind fetch", async () => {
-  const { url } = await serve(({ headers }, response) => response.end(headers["content-length"]));
+test("a module may set Content-Length and read several cookies, though we replace the dispatcher behind fetch", async () => {
+  const { url } = await serve(({ headers }, response) =>
+    response.setHeader("set-cookie", ["a=1", `b=${headers["content-length"]}`]).end(),
+  );
   const init = { method: "POST", body: "hello", headers: { "Content-Length": "5" } };
-  const tools = await inMemory({ run: async () => (await fetch(url, init)).text() });
-  expect(await tools.call("it")).toMatchObject({ outcome: "succeeded", text: "5" });
+  const tools = await inMemory({ run: async () => (await fetch(url, init)).headers.getSetCookie().join(" ") });
+  expect(await tools.call("it")).toMatchObject({ outcome: "succeeded", text: "a=1 b=5" });
 });
 
 test("a value that JSON cannot hold does not turn a success into a failure", async () => {
