@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 
 const row1 = ["policy", "db", "tools", "files", "model", "playground"];
-const row2 = ["audit", "queue", "people", "notices", "config"];
+const row2 = ["audit", "queue", "people", "notices", "config", "accounts"];
 const row4 = [...row1, ...row2, "actions", "runs"];
 const row6 = [...row4, "agent", "slack", "app"];
 
@@ -15,6 +15,7 @@ const MAY_IMPORT = new Map([
   ["queue", ["db"]],
   ["people", ["db"]],
   ["notices", ["db"]],
+  ["accounts", ["db", "tools"]],
   ["config", ["policy", "tools", "model"]],
   ["actions", [...row1, ...row2]],
   ["runs", [...row1, ...row2, "actions"]],

@@ -9,6 +9,7 @@ if (args.includes("--full")) process.env.TEST_FULL = "1";
 
 /** The slowest suites. The rest of their folders is the sample; `--full`, or naming one, runs them. */
 const SLOW = [
+  "accounts/login",
   "agent/{growth,limits}",
   "cli/{audit,doctor,init,policy,runs,start}",
   "db/local{,-install,-support}",

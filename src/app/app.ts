@@ -1,9 +1,12 @@
-import { hkdfSync } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import type { DestinationStream, Logger } from "pino";
+import { Accounts } from "../accounts/accounts.js";
+import { signInPages } from "../accounts/pages.js";
+import { oauthServers } from "../accounts/servers.js";
 import { Closings } from "../actions/closings.js";
 import { setPaused } from "../actions/pause.js";
 import { currentPolicy, setPolicy } from "../actions/policies.js";
+import { storeKeyFrom } from "../base/encryption.js";
 import type { Settings, SlackSettings } from "../config/settings.js";
 import { Database } from "../db/database.js";
 import { SetupError, startLocalPostgres } from "../db/local/server.js";
@@ -94,7 +97,7 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   if (!settings.slack && role !== "all")
     throw new SetupError("The playground runs in one process. Leave out --role, or set SLACK_BOT_TOKEN.");
   const log = openLog(settings, options.logTo);
-  const routes: Routes = { checks: null, metrics: null, slack: null, page: null };
+  const routes: Routes = { checks: null, metrics: null, slack: null, page: null, signIn: null };
   const { url, close } = await listen(routes, settings.host, settings.port);
   onStop(close);
 
@@ -120,14 +123,12 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   const secrets = [...settings.tools.secrets, ...settings.secrets];
   // Modules run in this process, and cannot tell where a value from `.env`, a relative one or the default points.
   process.env.COUNTERSIGN_DATA = settings.dataFolder;
-  const tools = await openToolbox(
-    { ...settings.tools, secrets },
-    { warn: (message) => log.warn(message), extra: options.sources },
-  );
+  const warn = (message: string): void => log.warn(message);
+  const storeKey = storeKeyFrom(settings.encryptionKey ?? outside.slack.botToken);
+  const accounts = new Accounts({ database, storeKey, servers: oauthServers(settings.tools), warn });
+  if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, settings.publicUrl ?? url);
+  const tools = await openToolbox({ ...settings.tools, secrets }, { warn, extra: options.sources, accounts });
   onStop(() => tools.close(), 2 * CLOSE_MS);
-  const storeKey = Buffer.from(
-    hkdfSync("sha256", settings.encryptionKey ?? outside.slack.botToken, "", "countersign tool state", 32),
-  );
   const slack = await connectSlack({ database, tools, storeKey, log, settings }, settings, outside.slack, metrics);
   if (options.progressBudget !== undefined) slack.progressBudget = options.progressBudget;
 

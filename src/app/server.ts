@@ -13,6 +13,7 @@ export interface Routes {
   metrics: Metrics | null;
   slack: RequestListener | null;
   page: RequestListener | null;
+  signIn: ((request: IncomingMessage, response: ServerResponse) => Promise<void>) | null;
 }
 
 function send(response: ServerResponse, status: number, body: string, type = "text/plain"): void {
@@ -20,7 +21,7 @@ function send(response: ServerResponse, status: number, body: string, type = "te
 }
 
 async function answer(
-  { checks, metrics, slack, page }: Routes,
+  { checks, metrics, slack, page, signIn }: Routes,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -41,6 +42,7 @@ async function answer(
   if (!checks) return send(response, 503, "Countersign is starting or stopping.\n");
   if (path === "/metrics" && metrics) return metrics.render().then(({ body, type }) => send(response, 200, body, type));
   if (path === "/slack/events" && request.method === "POST" && slack) return slack(request, response);
+  if (path?.startsWith("/oauth/") && signIn) return signIn(request, response);
   return page ? page(request, response) : send(response, 404, "Not found.\n");
 }
 

@@ -55,6 +55,14 @@ function addCommands(): void {
     .addOption(json)
     .action(lazily(() => import("./eval.js")));
 
+  program.command("login").description("sign in to an MCP server that has oauth: shared")
+    .argument("<server>", "its name under mcpServers")
+    .option("--port <port>", "wait for the browser on this local port, not at COUNTERSIGN_PUBLIC_URL", parseCount)
+    .action(lazily(() => import("./login.js")));
+  program.command("logout").description("forget that sign-in, and revoke it")
+    .argument("<server>", "its name under mcpServers")
+    .action(lazily(() => import("./logout.js")));
+
   const policy = program.command("policy").description("check and try out the policy");
   policy.command("check").description("validate the rules, and list each tool's tiers")
     .addOption(json)

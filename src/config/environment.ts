@@ -17,6 +17,10 @@ const host = spelt("a host name or address with no port, such as 127.0.0.1 or 0.
   /^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i.test(written) ? written : null,
 );
 
+const publicUrl = address("https", "http")
+  .refine((url) => !/[?#@]/.test(url), "must have no login, query or fragment")
+  .transform((url) => new URL(url).href.replace(/\/+$/, ""));
+
 /** Where state is kept. It reads nothing about Slack or the model, so a mistake there does not stop it. */
 export function loadStorage(surroundings: Surroundings): Storage {
   const reader = new VariableReader(surroundings);
@@ -46,6 +50,7 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
     databasePool: reader.read("COUNTERSIGN_DATABASE_POOL", count(2, 1000)) ?? 10,
     host: reader.read("HOST", host) ?? "127.0.0.1",
     port: reader.read("PORT", count(0, 65_535)) ?? 3000,
+    publicUrl: reader.read("COUNTERSIGN_PUBLIC_URL", publicUrl),
     leaseMs: milliseconds("COUNTERSIGN_LEASE_SECONDS", 0.1, 30),
     concurrency: reader.read("COUNTERSIGN_CONCURRENCY", count(1, 10_000)) ?? 64,
     shutdownMs: milliseconds("COUNTERSIGN_SHUTDOWN_SECONDS", 0, 30),

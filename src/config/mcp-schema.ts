@@ -26,6 +26,16 @@ export const mcpServer = section({
   cwd: text.optional().describe("The folder that it runs in. By default, this file's."),
   url: url.describe("A hosted server's streamable HTTP address, in place of command."),
   headers,
+  oauth: choice(["shared", "person"])
+    .optional()
+    .describe("Sign in with OAuth: once for everybody, or each person to their own account."),
+  oauthClient: section({
+    id: text.describe("Its client id."),
+    secret: text.optional().describe("Its client secret, if it has one."),
+  })
+    .optional()
+    .describe("An app that you made at the service. By default, a client is registered."),
+  oauthScopes: listOf(text).optional().describe("The scopes to ask for. By default, those that the server names."),
   ...sourceShape,
   timeout: z
     .preprocess(withUnit, duration(1))
@@ -60,8 +70,15 @@ export const mcpServer = section({
   const ways = [server.command, server.url, server.serverUrl, server.httpUrl].filter((way) => way !== undefined);
   if (ways.length !== 1) return refuse([], "needs either a command or a url, and only one");
 
-  const [foreign, kind] = server.command ? [["headers"] as const, "url"] : [["args", "env", "cwd"] as const, "command"];
+  const [foreign, kind] = server.command
+    ? [["headers", "oauth"] as const, "url"]
+    : [["args", "env", "cwd"] as const, "command"];
   for (const key of foreign) {
     if (Object.keys(server[key] ?? {}).length > 0) refuse([key], `is only for a server with a ${kind}`);
   }
+  for (const key of ["oauthClient", "oauthScopes"] as const) {
+    if (server[key] && !server.oauth) refuse([key], "needs oauth: shared or oauth: person beside it");
+  }
+  if (server.oauth && Object.keys(server.headers ?? {}).some((name) => name.toLowerCase() === "authorization"))
+    refuse(["headers"], "has Authorization, which oauth would replace. Keep one of the two");
 });

@@ -58,6 +58,7 @@ export function secretsOf(
       .map(([, value]) => value),
     ...[...urls, ...given.map(([, value]) => value), ...credentials.map(({ value }) => value)].flatMap(passwordsIn),
     ...Object.values(tools.databases).flatMap(({ url, readUrl }) => [url, readUrl].flatMap(databasePasswordsIn)),
+    ...Object.values(tools.mcpServers).map(({ oauth }) => oauth?.client?.secret ?? ""),
     notices.webhook?.secret ?? "",
   ];
   return [...new Set(found.map((value) => value.trim()).filter(isDistinctive))].sort((a, b) => b.length - a.length);

@@ -57,6 +57,8 @@ export interface Environment {
   redisUrl: string | null;
   host: string;
   port: number;
+  /** Where browsers reach the bot, with no slash at the end. */
+  publicUrl: string | null;
   /** Absolute. */
   dataFolder: string;
   leaseMs: number;

@@ -35,7 +35,7 @@ function sourceOf({ allow, timeout, concurrency }: WrittenSource & { path?: stri
 }
 
 function serverOf(server: Written<"mcpServers">[string], folder: string): McpSettings {
-  const { command = "", args = [], env = {}, cwd = ".", headers = {} } = server;
+  const { command = "", args = [], env = {}, cwd = ".", headers = {}, oauth, oauthClient, oauthScopes } = server;
   const url = server.url ?? server.serverUrl ?? server.httpUrl;
   return {
     ...sourceOf(server),
@@ -48,6 +48,11 @@ function serverOf(server: Written<"mcpServers">[string], folder: string): McpSet
     screen: server.screen ?? null,
     negotiate: server.negotiate ?? false,
     sendRequester: server.sendRequester,
+    oauth: oauth && {
+      account: oauth,
+      client: oauthClient ? { id: oauthClient.id, secret: oauthClient.secret ?? null } : null,
+      scopes: oauthScopes ?? null,
+    },
   };
 }
 

@@ -1,3 +1,4 @@
+export * from "./schema/accounts.js";
 export * from "./schema/actions.js";
 export * from "./schema/events.js";
 export * from "./schema/people.js";

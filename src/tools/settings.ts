@@ -11,6 +11,26 @@ export type McpTransport =
   | { command: string; args: string[]; env: Record<string, string>; cwd: string }
   | { url: string; headers: Record<string, string> };
 
+export interface OAuthSettings {
+  /** Whether everybody's calls go under one account, or each under its requester's. */
+  account: "shared" | "person";
+  /** Null to register a client. */
+  client: { id: string; secret: string | null } | null;
+  /** Null for those that the server names. */
+  scopes: string[] | null;
+}
+
+/** In place of a Slack user id, for the account that everybody shares. */
+export const SHARED = "";
+
+/** What tools need of the stored accounts. Those live in the database, which this folder does not know. */
+export interface AccountTokens {
+  /** A usable access token, which is another than `refused`. Null if that person has to sign in. */
+  token(server: string, person: string, refused?: string): Promise<string | null>;
+  /** Who has connected an account there, oldest first. */
+  people(server: string): Promise<string[]>;
+}
+
 export interface McpSettings extends SourceSettings {
   transport: McpTransport;
   trustHints: boolean;
@@ -25,6 +45,7 @@ export interface McpSettings extends SourceSettings {
   negotiate: boolean;
   /** Whether each call says who asked for it. */
   sendRequester?: boolean;
+  oauth?: OAuthSettings;
 }
 
 export interface ModuleSettings extends SourceSettings {

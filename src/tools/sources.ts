@@ -1,12 +1,13 @@
 import { openCode } from "./code/source.js";
 import { openModule } from "./modules/load.js";
 import type { Hide } from "./secrets.js";
-import type { ToolSettings } from "./settings.js";
+import type { AccountTokens, ToolSettings } from "./settings.js";
 import type { Source } from "./tool.js";
 
 export interface Opening {
   hide: Hide;
   patienceMs: number;
+  accounts: AccountTokens;
   /** A source's tools or problems may have changed. */
   changed: () => void;
 }

@@ -20,6 +20,8 @@ export interface ToolSpec {
   /** The read-only tool, called with no arguments, that shows the screen this one acts on. */
   screen: string | null;
   timeoutMs: number;
+  /** The server at which the requester must have connected their own account, if the tool runs under that. */
+  account?: string;
   /** A hash of all that an approval relies on. When it changes, waiting actions are superseded. */
   definition: string;
 }
@@ -108,6 +110,8 @@ export interface Source {
   tools(): Tool[];
   /** What is wrong with it now, each with its fix. */
   problems(): string[];
+  /** True while it lists no tools only because nobody has connected an account yet, which is no fault. */
+  awaitsAccount?(): boolean;
   /** The tools that it claims are read-only, and that the configuration does not list as such. */
   hints?(): string[];
   /** Frees what it holds for a scope that has closed. */

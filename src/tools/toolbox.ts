@@ -1,7 +1,7 @@
 import { type Catalogue, catalogue, type Problem } from "./catalogue.js";
 import { messageOf } from "./errors.js";
 import { type Hide, hiding } from "./secrets.js";
-import type { ToolSettings } from "./settings.js";
+import type { AccountTokens, ToolSettings } from "./settings.js";
 import { openSources } from "./sources.js";
 import { type Source, type Tool, ToolSetupError, type ToolSpec } from "./tool.js";
 import { cleanLine, wrap } from "./wrap.js";
@@ -17,7 +17,11 @@ export interface ToolboxOptions {
   extra?: Source[];
   /** How long opening waits for MCP servers. Slower ones join later. */
   patienceMs?: number;
+  /** For servers with `oauth`. Without it, nobody is signed in. */
+  accounts?: AccountTokens;
 }
+
+const NO_ACCOUNTS: AccountTokens = { token: () => Promise.resolve(null), people: () => Promise.resolve([]) };
 
 export interface Toolbox {
   /** In order of name. */
@@ -26,6 +30,8 @@ export interface Toolbox {
   /** Takes one of the source's places and returns what gives it back; null when all are taken. */
   reserve(source: string): (() => void) | null;
   problems(): Problem[];
+  /** The servers that will list their tools once somebody has connected an account. */
+  awaitingAccounts(): string[];
   /** What MCP servers claim is read-only, and the configuration does not yet list. */
   hints(): { source: string; readOnly: string[] }[];
   closeScope(scope: string): Promise<void>;
@@ -90,6 +96,7 @@ function assemble(sources: Map<string, Source>, hide: Hide, warn: (message: stri
         .flatMap(([name, source]) => source.problems().map((message) => ({ source: name, message })))
         .concat(current().problems)
         .map(({ source, message }) => ({ source, message: cleanLine(message, hide) })),
+    awaitingAccounts: () => [...sources].flatMap(([name, source]) => (source.awaitsAccount?.() ? [name] : [])),
     hints: () =>
       [...sources]
         .map(([name, source]) => ({ source: name, readOnly: source.hints?.() ?? [] }))
@@ -100,10 +107,10 @@ function assemble(sources: Map<string, Source>, hide: Hide, warn: (message: stri
 }
 
 export async function openToolbox(settings: ToolSettings, options: ToolboxOptions = {}): Promise<Toolbox> {
-  const { warn = (): void => {}, onChange, extra = [], patienceMs = 8000 } = options;
+  const { warn = (): void => {}, onChange, extra = [], patienceMs = 8000, accounts = NO_ACCOUNTS } = options;
   const hide = hiding(settings.secrets);
   let changed = (): void => {};
-  const sources = await openSources(settings, { hide, patienceMs, changed: () => changed() }).catch(
+  const sources = await openSources(settings, { hide, patienceMs, accounts, changed: () => changed() }).catch(
     (error: unknown) => {
       throw new ToolSetupError(cleanLine(messageOf(error), hide));
     },

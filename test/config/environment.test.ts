@@ -22,6 +22,7 @@ test("with nothing set it is the playground, on loopback", () => {
     redisUrl: null,
     host: "127.0.0.1",
     port: 3000,
+    publicUrl: null,
     dataFolder: join(cwd, ".countersign"),
     leaseMs: 30_000,
     concurrency: 64,

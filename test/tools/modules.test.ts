@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
-import "../../src/base/network.js";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import "../../src/base/network.js";
 import { defineSource, defineTool, InDoubt, type ToolDefinition, z } from "../../src/index.js";
 import { ToolSetupError } from "../../src/tools/toolbox.js";
 import { folder, open, serve, usual } from "./toolbox-kit.js";

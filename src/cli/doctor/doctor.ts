@@ -10,6 +10,7 @@ import {
   readEnvironment,
   readStorage,
 } from "../settings.js";
+import { checkAccounts } from "./accounts.js";
 import { checkStorage } from "./database.js";
 import { checkDatabases } from "./databases.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
@@ -62,6 +63,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
     ...(storage ? [checkStorage(storage)] : []),
     ...(environment ? [checkSlack(environment.slack, configuration, specs), checkModel(environment.model, specs)] : []),
     tools.then(({ findings }) => findings),
+    ...(configuration && environment ? [checkAccounts(configuration, environment)] : []),
     ...(configuration ? [checkDatabases(configuration.tools.databases)] : []),
     ...(configuration ? [checkChromium(configuration.tools.web), checkNotices(configuration.notices)] : []),
   ];

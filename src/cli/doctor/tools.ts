@@ -12,11 +12,12 @@ import { withTools } from "../tools.js";
 import { type Finding, findingsFor, PATIENCE_MS } from "./finding.js";
 
 function checkSources(configuration: Configuration, toolbox: Toolbox): Finding[] {
-  const { ok, failed } = findingsFor("tools");
+  const { ok, warning, failed } = findingsFor("tools");
   const [specs, problems] = [toolbox.specs(), toolbox.problems()];
   const sources = new Set([...specs, ...problems].map(({ source }) => source));
   return [...new Set([...sources, ...Object.keys(configuration.tools.mcpServers)])].flatMap((name) => {
-    const own = problems.filter(({ source }) => source === name).map(({ message }) => failed(`${name}: ${message}`));
+    const finding = toolbox.awaitingAccounts().includes(name) ? warning : failed;
+    const own = problems.filter(({ source }) => source === name).map(({ message }) => finding(`${name}: ${message}`));
     const count = specs.filter(({ source }) => source === name).length;
     return own.length > 0 ? own : ok(`${name} offers ${counted(count, "tool")}.`);
   });

@@ -10,6 +10,7 @@ export type EventKind =
   | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`
   | `calls.${"paused" | "resumed"}`
+  | `account.${"connected" | "disconnected" | "expired"}`
   | "hold.lifted"
   | "run.steered"
   | "call.refused"

@@ -45,15 +45,17 @@ async function send(session: Session, call: Call, context: CallContext): Promise
   }
 }
 
+export function unsentResult(server: string, trouble: Trouble | null): ToolResult {
+  const { cause = "time ran out", fix = null } = trouble ?? {};
+  const why = inWords({ cause, fix: fix ?? "Check that the server is running." });
+  return { outcome: "failed", unsent: true, text: `The call was not sent to ${server}: ${why}` };
+}
+
 export async function callTool(connection: Connection, call: Call, context: CallContext): Promise<ToolResult> {
-  const notSent = ({ cause, fix }: Trouble): ToolResult => ({
-    outcome: "failed",
-    unsent: true,
-    text: `The call was not sent to ${call.server}: ${inWords({ cause, fix: fix ?? "Check that the server is running." })}`,
-  });
+  const notSent = (trouble: Trouble | null): ToolResult => unsentResult(call.server, trouble);
   for (let attempt = 1; ; attempt++) {
     const session = await within(context.signal, connection.freshSession());
-    if (!session || context.signal.aborted) return notSent(connection.trouble ?? { cause: "time ran out", fix: null });
+    if (!session || context.signal.aborted) return notSent(connection.trouble);
     if (!call.unchanged())
       return notSent({ cause: "it has changed or removed this tool", fix: "The call needs proposing again." });
     try {

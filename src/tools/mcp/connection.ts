@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Hide } from "../secrets.js";
 import type { McpSettings } from "../settings.js";
+import { type Bearer, noTokenIn } from "./bearer.js";
 import { Session } from "./session.js";
 import type { Trouble } from "./trouble.js";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
+/** Looking for an account asks only our own database, and somebody may be waiting for the tools. */
+const SIGN_IN_RETRY_MS = 1000;
 
 /** Keeps a session open to one server, and its list of tools fresh. */
 export class Connection {
@@ -15,6 +18,8 @@ export class Connection {
   trouble: Trouble | null = { cause: "it has not answered yet", fix: null };
   /** Set while calls get 401. A server may list its tools for anyone, so a new session does not clear it. */
   unauthorized: Trouble | null = null;
+  /** Whether the trouble is that nobody has signed in. */
+  needsSignIn = false;
   private current: Session | undefined;
   private opening: Promise<Session | undefined> | undefined;
   private readonly unclosed = new Set<Session>();
@@ -29,6 +34,7 @@ export class Connection {
     private readonly settings: McpSettings,
     private readonly hide: Hide,
     private readonly changed: () => void,
+    private readonly bearer?: Bearer,
   ) {}
 
   /** Connects now if need be: a call should not wait out the back-off. Undefined if the server is down. */
@@ -53,10 +59,11 @@ export class Connection {
 
   private async open(): Promise<Session | undefined> {
     clearTimeout(this.retry);
-    const session: Session = new Session(this.settings, this.hide, {
-      stale: () => this.refresh(session),
-      closed: () => this.drop(session, "the connection closed"),
-    });
+    const events = {
+      stale: (): void => this.refresh(session),
+      closed: (): void => this.drop(session, "the connection closed"),
+    };
+    const session: Session = new Session(this.settings, this.hide, events, this.bearer);
     this.unclosed.add(session);
     try {
       await session.open();
@@ -68,7 +75,7 @@ export class Connection {
       this.lose(session, error);
       return undefined;
     }
-    [this.current, this.trouble, this.openedAt] = [session, null, Date.now()];
+    [this.current, this.trouble, this.needsSignIn, this.openedAt] = [session, null, false, Date.now()];
     this.changed();
     if (this.stale) this.relist(session);
     return session;
@@ -108,7 +115,8 @@ export class Connection {
     void session.retire().then(() => this.unclosed.delete(session));
     if (this.closed) return;
     this.trouble = session.explain(error);
-    this.retry = setTimeout(() => void this.session(), this.retryMs).unref();
+    this.needsSignIn = noTokenIn(error)?.needsSignIn ?? false;
+    this.retry = setTimeout(() => void this.session(), this.needsSignIn ? SIGN_IN_RETRY_MS : this.retryMs).unref();
     this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
     this.changed();
   }

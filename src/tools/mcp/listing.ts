@@ -72,12 +72,14 @@ export function specOf(
       editable: true,
       screen: screen && toolName(server, screen.name),
       timeoutMs: settings.timeoutMs,
+      ...(settings.oauth?.account === "person" && { account: server }),
     },
     {
       name: listed.name,
       schema,
       to: destination(settings.transport, hide),
       ...(settings.sendRequester && { sendRequester: true }),
+      ...(settings.oauth && { oauth: settings.oauth.account }),
     },
   );
 }

@@ -9,6 +9,7 @@ import { z } from "zod";
 import type { Hide } from "../secrets.js";
 import type { McpSettings } from "../settings.js";
 import type { JsonObject } from "../tool.js";
+import { type Bearer, noTokenIn } from "./bearer.js";
 import { NotSent, StdioTransport } from "./stdio.js";
 import { StreamableTransport } from "./streamable.js";
 import { type Trouble, troubleOf } from "./trouble.js";
@@ -51,6 +52,7 @@ export class Session {
     private readonly settings: McpSettings,
     private readonly hide: Hide,
     { stale, closed }: SessionEvents,
+    private readonly bearer?: Bearer,
   ) {
     this.client = new Client(
       { name: "countersign", version: "1" },
@@ -69,7 +71,8 @@ export class Session {
 
   async open(): Promise<void> {
     const { transport } = this.settings;
-    this.transport = "url" in transport ? new StreamableTransport(transport) : new StdioTransport(transport, this.hide);
+    this.transport =
+      "url" in transport ? new StreamableTransport(transport, this.bearer) : new StdioTransport(transport, this.hide);
     await this.client.connect(this.transport, { timeout: CONNECT_MS });
   }
 
@@ -127,12 +130,14 @@ export class Session {
   }
 
   explain(error: unknown): Trouble {
+    const noToken = noTokenIn(error);
+    if (noToken) return noToken.trouble;
     if (error instanceof UnsupportedProtocolVersionError && !this.settings.negotiate)
       return { cause: "it needs a newer protocol", fix: "Set negotiate: true." };
     // The server has said why, which tells more than how it then ended.
     if (error instanceof ProtocolError) return { cause: error.message, fix: null };
     const ending = this.transport instanceof StdioTransport && this.transport.ending;
-    return ending ? { cause: ending, fix: null } : troubleOf(error, this.hide);
+    return ending ? { cause: ending, fix: null } : troubleOf(error, this.hide, this.settings.oauth?.account);
   }
 
   /** Calls that are under way may still be answered. */

@@ -1,12 +1,15 @@
 import { within } from "../../base/time.js";
 import { messageOf } from "../errors.js";
 import { validator } from "../schema/validate.js";
-import type { McpSettings } from "../settings.js";
+import type { Hide } from "../secrets.js";
+import { type McpSettings, SHARED } from "../settings.js";
 import type { Opening } from "../sources.js";
-import type { Source, Tool } from "../tool.js";
-import { callTool } from "./call.js";
+import type { CallContext, Source, Tool, ToolResult } from "../tool.js";
+import type { Bearer } from "./bearer.js";
+import { type Call, callTool, unsentResult } from "./call.js";
 import { Connection } from "./connection.js";
 import { type Listed, listedSchema, namesOf, schemaOf, specOf, toolName } from "./listing.js";
+import { bearerFor, listingBearer } from "./signed-in.js";
 import { inWords } from "./trouble.js";
 
 interface Offer {
@@ -27,10 +30,35 @@ function takesNoArguments(listed: Listed): boolean {
 export async function openMcp(server: string, settings: McpSettings, all: string[], opening: Opening): Promise<Source> {
   let offer: Offer = { tools: [], problems: [], hints: [] };
   let offered: unknown[] | null = null;
-  const connection = new Connection(settings, opening.hide, () => {
+  const { accounts } = opening;
+  const account = settings.oauth?.account;
+  const ownBearer =
+    account && (account === "person" ? listingBearer(accounts, server) : bearerFor(accounts, server, SHARED));
+  const hideWith = (bearer?: Bearer): Hide => (bearer ? (text) => opening.hide(bearer.hide(text)) : opening.hide);
+  function changed(): void {
     if (connection.listed && connection.listed !== offered) offer = adapt((offered = connection.listed));
     opening.changed();
-  });
+  }
+  const connection = new Connection(settings, hideWith(ownBearer), changed, ownBearer);
+
+  /**
+   * A call under a person's account gets a connection of its own, so that no session is ever shared between people.
+   * The price is a handshake for each call, and that the server keeps no session from one call to the next.
+   */
+  async function callAsRequester(call: Call, context: CallContext): Promise<ToolResult> {
+    // The common list is the one that was approved, so it must be fresh for `unchanged` to mean anything.
+    if (!(await within(context.signal, connection.freshSession()))) return unsentResult(server, connection.trouble);
+    const bearer = bearerFor(accounts, server, context.requester);
+    const own = new Connection(settings, hideWith(bearer), () => {}, bearer);
+    const result = await callTool(own, call, context).finally(() => void own.close().catch(() => {}));
+    return { ...result, text: bearer.hide(result.text) };
+  }
+
+  async function run(call: Call, context: CallContext): Promise<ToolResult> {
+    if (account === "person") return callAsRequester(call, context);
+    const result = await callTool(connection, call, context);
+    return ownBearer ? { ...result, text: ownBearer.hide(result.text) } : result;
+  }
 
   function toolOf(listed: Listed, screen: Listed | null): Tool {
     const spec = specOf(server, settings, listed, screen, opening.hide);
@@ -44,7 +72,7 @@ export async function openMcp(server: string, settings: McpSettings, all: string
     return {
       spec,
       prepare: (args) => Promise.resolve(validate(args)),
-      run: (args, context) => callTool(connection, { ...call, args }, context),
+      run: (args, context) => run({ ...call, args }, context),
     };
   }
 
@@ -89,6 +117,7 @@ export async function openMcp(server: string, settings: McpSettings, all: string
     concurrency: settings.concurrency,
     tools: () => offer.tools,
     problems,
+    awaitsAccount: () => account === "person" && connection.needsSignIn,
     hints: () => offer.hints,
     close: () => connection.close(),
   };

@@ -2,6 +2,7 @@ import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextpr
 import { patientFetch } from "../../base/network.js";
 import { within } from "../../base/time.js";
 import type { McpTransport } from "../settings.js";
+import type { Bearer, Fetch } from "./bearer.js";
 import { DigitKeeper } from "./digits.js";
 import { Shrinker } from "./shrink.js";
 
@@ -10,9 +11,9 @@ const CONNECTION_CLOSED = -32000;
 /** The stream on which a server announces changes. Each opening of it is another object. */
 type Announcements = { stream: object | null };
 
-function fetchFor(announcements: Announcements): (url: string | URL, init?: RequestInit) => Promise<Response> {
+function fetchFor(announcements: Announcements, send: Fetch): Fetch {
   return async (url, init) => {
-    const response = await patientFetch(url, init);
+    const response = await send(url, init);
     if (!response.body) return response;
     const isStream = response.headers.get("content-type")?.includes("event-stream");
     const [shrinker, digits] = [new Shrinker(isStream ? "event" : "body"), new DigitKeeper(false)];
@@ -34,9 +35,12 @@ function fetchFor(announcements: Announcements): (url: string | URL, init?: Requ
 export class StreamableTransport extends StreamableHTTPClientTransport {
   readonly announcements: Announcements;
 
-  constructor({ url, headers }: Extract<McpTransport, { url: string }>) {
+  constructor({ url, headers }: Extract<McpTransport, { url: string }>, bearer?: Bearer) {
     const announcements = { stream: null };
-    super(new URL(url), { requestInit: { headers }, fetch: fetchFor(announcements) });
+    super(new URL(url), {
+      requestInit: { headers },
+      fetch: fetchFor(announcements, bearer?.around(patientFetch) ?? patientFetch),
+    });
     this.announcements = announcements;
   }
 

@@ -14,8 +14,12 @@ export interface Trouble {
 
 /** Internal error, connection closed and time-out: like HTTP's 5xx, they do not say how far the call got. */
 const UNCLEAR_CODES = new Set([-32603, -32000, -32001]);
-const SIGN_IN =
-  "Check the token in its headers. Some hosted servers, such as Notion's and Slack's, take no token but only OAuth.";
+const SIGN_IN = {
+  token:
+    "Check the token in its headers. Some hosted servers, such as Notion's and Slack's, take only OAuth: for those, set oauth.",
+  shared: "Sign in again with `countersign login`.",
+  person: "The account's owner can disconnect it in the bot's Home tab, and connect it again.",
+};
 
 /** JSON-RPC, OAuth and ordinary web frameworks each have their own place for the reason. */
 const reasonSchema = z.union([
@@ -45,18 +49,19 @@ export function isUnauthorized(error: unknown): boolean {
   return error instanceof SdkHttpError && error.status === 401;
 }
 
-export function troubleOf(error: unknown, hide: Hide): Trouble {
+export function troubleOf(error: unknown, hide: Hide, signIn: keyof typeof SIGN_IN = "token"): Trouble {
   // The newer handshake wraps what went wrong in an error of its own.
   for (const link of causes(error)) {
     if (link instanceof InsufficientScopeError) {
       const scope = link.requiredScope ? `the scope ${link.requiredScope}` : "a scope";
-      return { cause: `it answered HTTP 403, as its token lacks ${scope}`, fix: "Give it a token that has it." };
+      const fix = signIn === "token" ? "Give it a token that has it." : `Add it to oauthScopes. ${SIGN_IN[signIn]}`;
+      return { cause: `it answered HTTP 403, as its token lacks ${scope}`, fix };
     }
     if (link instanceof SdkHttpError) {
       // Secrets go first: a cut through one would leave a half that is no longer recognised.
       const reason = cut(hide(reasonIn(link.data.text)).replace(/\s+/g, " ").trim(), 500);
       const cause = `it answered HTTP ${link.status}${reason && ` (${reason})`}`;
-      return { cause, fix: isUnauthorized(link) ? SIGN_IN : null };
+      return { cause, fix: isUnauthorized(link) ? SIGN_IN[signIn] : null };
     }
   }
   return diagnose(error) ?? { cause: messageOf(error), fix: null };
