@@ -1,4 +1,4 @@
-import { BOT, OTHER_TEAM, TEAM } from "./identity.js";
+import { BOT, OTHER_TEAM, SISTER_TEAM, TEAM } from "./identity.js";
 import type { Channel, Member, UserGroup } from "./page/shapes.js";
 
 const SAMPLE_PEOPLE: (Partial<Member> & { name: string })[] = [
@@ -28,6 +28,10 @@ export class Directory {
   readonly people = new Map<string, Member>();
   readonly channels = new Map<string, Channel>();
   readonly groups = new Map<string, UserGroup>();
+  /** Null unless the workspace is part of an Enterprise Grid organisation. */
+  organisation: string | null = null;
+  /** People whose home is another workspace of that organisation. */
+  readonly colleagues = new Set<string>();
   /** Hears of every change, with the person if one was changed. */
   onChange: (person?: Member) => void = () => {};
 
@@ -104,6 +108,7 @@ export class Directory {
   }
 
   teamOf(person: string): string {
+    if (this.colleagues.has(person)) return SISTER_TEAM;
     return this.people.get(person)?.kind === "outsider" ? OTHER_TEAM : TEAM;
   }
 }

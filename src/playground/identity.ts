@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 
 export const TEAM = "T0PLAYGROUND";
+export const SISTER_TEAM = "T0SISTER";
 export const OTHER_TEAM = "T0ELSEWHERE";
 export const APP = "A0COUNTERSIGN";
 export const BOT = "U0COUNTERSIGN";

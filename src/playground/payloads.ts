@@ -19,10 +19,14 @@ import type { Workspace } from "./workspace.js";
 export type Payload = Record<string, unknown>;
 
 export function userPayload(workspace: Workspace, person: Member): Payload {
+  const { organisation } = workspace.directory;
   const email = workspace.scopes.includes("users:read.email") && person.kind !== "bot" ? person.email : undefined;
   return {
     id: person.id,
     team_id: workspace.directory.teamOf(person.id),
+    enterprise_user: organisation
+      ? { enterprise_id: person.kind === "outsider" ? "E0OTHER" : organisation }
+      : undefined,
     name: person.name.toLowerCase(),
     real_name: person.name,
     deleted: person.deactivated,

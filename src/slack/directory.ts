@@ -35,8 +35,10 @@ const SYNC_BUDGET: Budget = { name: "directory", perMinute: 30, burst: 40 };
 export function standingOf(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
   if (user.deleted) return "deactivated";
   if (user.is_bot || user.id === "USLACKBOT") return "bot";
-  const isOurs =
-    user.team_id === team_id || (Boolean(enterprise_id) && user.enterprise_user?.enterprise_id === enterprise_id);
+  // On Enterprise Grid a colleague's team may be another or missing, and an app that is installed for the whole
+  // organisation is given the organisation's id as its team.
+  const theirs = [user.team_id, user.enterprise_user?.enterprise_id];
+  const isOurs = theirs.some((id) => id && (id === team_id || id === enterprise_id));
   if (user.is_stranger || !isOurs) return "outsider";
   return user.is_restricted || user.is_ultra_restricted ? "guest" : "member";
 }

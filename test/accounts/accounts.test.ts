@@ -196,6 +196,7 @@ test("a link names its owner, survives being looked at, and works once and for t
 test("a sign-in counts only in the browser that saw whose it is, and with its own state and issuer", async () => {
   const { link, sql } = await setUp();
   const [omar, ines] = [browser("omar"), browser("ines")];
+  await ines.visit(await link("U0INES"));
   expect(await ines.visit(await omar.formOf(await link("U0OMAR")), "POST")).toMatchObject({ status: 410 });
   const passedOn = await omar.signIn(await link("U0OMAR"), "/auth?");
   expect(await ines.visit(passedOn.url)).toMatchObject({ status: 410 });

@@ -72,6 +72,15 @@ test.each<[string, string, number, string]>([
   expect(first).toMatch(new RegExp(`^/etc/bot/c.yaml:${line}: `));
 });
 
+test.each([
+  ["command: node, oauth: shared", "only for a server with a url"],
+  ['url: "https://example.com", oauth: true', "must be one of shared, person"],
+  ['url: "https://example.com", oauthClient: { id: app }', "needs oauth: shared or oauth: person"],
+  ['url: "https://example.com", oauth: person, headers: { Authorization: x }', "which oauth would replace"],
+])("a server with %s is refused", (keys, cause) => {
+  expect(problemsOf(() => parse(`mcpServers: { wiki: { ${keys} } }`))).toEqual([expect.stringContaining(cause)]);
+});
+
 test("all problems come at once, in order, and once each", () => {
   const text = FULL.replace('"#approvals"', "#approvals")
     .replace("4h", "${REMIND}")

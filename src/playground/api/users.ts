@@ -9,10 +9,11 @@ const ownPeople = ({ directory }: Workspace): Member[] =>
   [...directory.people.values()].filter((person) => person.kind !== "outsider");
 
 export const userMethods: Record<string, Method> = {
-  "auth.test": method(undefined, {}, ({ pageUrl }) => ({
+  "auth.test": method(undefined, {}, ({ pageUrl, directory }) => ({
     url: new URL("/", pageUrl).href,
     team: "Playground",
     team_id: TEAM,
+    enterprise_id: directory.organisation ?? undefined,
     user: "countersign",
     user_id: BOT,
     bot_id: BOT_ID,
