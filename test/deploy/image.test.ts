@@ -64,7 +64,9 @@ afterAll(() => scratch.remove());
 
 test("what init wrote in a checkout runs a signed call in the image", async () => {
   const [slack, model, port] = await Promise.all([startSlack({ ackMs: 20_000 }), startModel(), freePort()]);
-  onTestFinished(async () => void (await Promise.all([slack.close(), model.close()])));
+  onTestFinished(async () => {
+    await Promise.all([slack.close(), model.close()]);
+  });
   const variables = {
     ...slack.env,
     ...model.env,

@@ -56,7 +56,7 @@ test.each<[string, number, unknown, boolean, RegExp, number?]>([
   ["Groq's limit", 429, { error: { message: "Please try again in 2.5s." } }, true, /limiting/, 2500],
   ["Groq's lack of capacity", 498, { error: { message: "Capacity exceeded" } }, true, /Capacity/],
   ["a template's refusal", 500, { error: { message: "…\nError: Jinja Exception: No tools!" } }, false, /No tools!/],
-])("%s is told in its own words", async (_, status, body, retryable, message, retryAfterMs = undefined) => {
+])("%s is told in its own words", async (_, status, body, retryable, message, retryAfterMs) => {
   const { model, bodies } = provider(() => refuses(status, body));
   await expect(model.turn(stepRequest())).rejects.toMatchObject({
     retryable,

@@ -32,8 +32,14 @@ async function pooled(direct: string, settings: string[]) {
     "[databases]",
     `${url.pathname.slice(1)} = host=127.0.0.1 port=${url.port}`,
     "[pgbouncer]",
-    ...["listen_addr = 127.0.0.1", `listen_port = ${port}`, "unix_socket_dir =", "pidfile = pid"],
-    ...["auth_type = plain", "auth_file = users", "default_pool_size = 40", ...settings],
+    "listen_addr = 127.0.0.1",
+    `listen_port = ${port}`,
+    "unix_socket_dir =",
+    "pidfile = pid",
+    "auth_type = plain",
+    "auth_file = users",
+    "default_pool_size = 40",
+    ...settings,
   ];
   const files = { ini: `${ini.join("\n")}\n`, users: `"${url.username}" "${url.password}"\n` };
   await runServer("pgbouncer", () => files, ["ini"], "process up");
