@@ -94,7 +94,7 @@ export async function startService(more: Configuration = {}) {
   const url: string = `${origin}/mcp`;
 
   async function destroy(kind: "AccessToken" | "RefreshToken") {
-    for (const token of issuer.seen.tokens) await (await issuer.provider[kind].find(token))?.destroy();
+    for (const token of issuer.seen.tokens) await issuer.provider[kind].adapter.destroy(token);
   }
   return {
     ...issuer,
