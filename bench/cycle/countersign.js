@@ -1,13 +1,10 @@
 // Our own commands and workers, with the policy and the audit trail on. It draws no cards, as the peers draw none.
-import { randomBytes, randomUUID } from "node:crypto";
-import { setMaxListeners } from "node:events";
+import { randomUUID } from "node:crypto";
 import { pino } from "pino";
-import { advance } from "../../dist/actions/advance.js";
-import { lockScope } from "../../dist/actions/command.js";
+import { moveBatch } from "../../dist/actions/batch.js";
 import { setPolicy } from "../../dist/actions/policies.js";
-import { propose } from "../../dist/actions/propose.js";
-import { openScope } from "../../dist/actions/scope.js";
-import { toolContext } from "../../dist/actions/tool-context.js";
+import { offlineServices } from "../../dist/actions/services.js";
+import { submit } from "../../dist/actions/submit.js";
 import { castVotes } from "../../dist/actions/vote.js";
 import { seal } from "../../dist/audit/seal.js";
 import { parseConfiguration } from "../../dist/config/load.js";
@@ -42,38 +39,29 @@ export async function start({ databaseUrl, redisUrl, poolSize, concurrency, tool
   const input = z.object({ order: z.string(), amount: z.number() });
   const source = defineSource("shop", [defineTool({ name: "refund", input, run: tool })], { concurrency });
   const tools = await openToolbox(configuration.tools, { extra: [source] });
-  const services = { database, tools, log, storeKey: randomBytes(32) };
+  const services = { ...offlineServices(database, tools, log), headless: true };
   await setPolicy(database, configuration.policy);
   await database.transact("people", (tx) => savePeople(tx, [REQUESTER, APPROVER].map(sample)));
 
   const ended = endings();
-  const step = async (subject, lease) => {
-    const [scope, batch] = subject.split(" ");
-    const advanced = await advance(services, { scope, batch }, lease.signal);
-    if (advanced.ended) ended.reach(subject);
-    return advanced.againMs;
+  const handlers = {
+    batch: { run: (_, lease) => moveBatch(services, lease) },
+    seal: { run: () => seal(database).then(() => 10_000) },
   };
-  const handlers = { step: { run: step }, seal: { run: () => seal(database).then(() => 10_000) } };
+  // The caller hears of the result when it has been committed, as the peers' callers do.
+  database.onEvents = (events) => {
+    for (const { kind, actionId } of events) if (kind === "action.succeeded") ended.reach(actionId);
+  };
   new Workers({ database, jobs, handlers, concurrency, log });
   await database.schedule({ kind: "seal", subject: "all" });
 
-  const refund = tools.find("refund");
-  const { signal } = new AbortController();
-  setMaxListeners(0, signal);
-  const context = toolContext(services, { id: randomUUID(), requester: REQUESTER }, signal);
   return {
-    async propose(call) {
-      const { args } = await refund.prepare(call, context);
-      return database.transact("propose", async (tx) => {
-        const scope = await openScope(tx, { requester: REQUESTER, channel: "C0", channelName: "shop", shown: false });
-        const batch = randomUUID();
-        const origin = { batch, wakes: { kind: "step", subject: `${scope} ${batch}` } };
-        const held = await lockScope(services, tx, { scope });
-        return (await propose(held, origin, [{ spec: refund.spec, args, why: "It arrived broken." }]))[0];
-      });
+    async propose(args) {
+      const scope = { id: randomUUID(), requester: REQUESTER, title: "", channel: "C0", channelName: "shop" };
+      return (await submit(services, scope, [{ tool: "refund", args, why: "It arrived broken." }])).actions[0];
     },
-    async approve({ id, wakes }) {
-      await Promise.all([ended.of(wakes.subject), castVotes(services, APPROVER, [{ action: id, choice: "approve" }])]);
+    async approve({ id }) {
+      await Promise.all([ended.of(id), castVotes(services, APPROVER, [{ action: id, choice: "approve" }])]);
     },
     /** Each round pays for sealing all of its own events. */
     catchUp: () => seal(database),

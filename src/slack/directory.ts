@@ -40,11 +40,13 @@ const CARD_BUDGET: Budget = { name: "directory for cards", perMinute: 20, burst:
 const CARD_WAITS_MS = 1500;
 const GROUPS_LAST_MS = 10 * 60_000;
 
-export function standingInSlack(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
+export function standingOf(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
   if (user.deleted) return "deactivated";
   if (user.is_bot || user.id === "USLACKBOT") return "bot";
-  const isOurs =
-    user.team_id === team_id || (Boolean(enterprise_id) && user.enterprise_user?.enterprise_id === enterprise_id);
+  // On Enterprise Grid a colleague's team may be another or missing, and an app that is installed for the whole
+  // organisation is given the organisation's id as its team.
+  const theirs = [user.team_id, user.enterprise_user?.enterprise_id];
+  const isOurs = theirs.some((id) => id && (id === team_id || id === enterprise_id));
   if (user.is_stranger || !isOurs) return "outsider";
   return user.is_restricted || user.is_ultra_restricted ? "guest" : "member";
 }
@@ -142,7 +144,7 @@ export class Directory {
   }
 
   #profile(user: SlackUser, userGroups: Map<string, string[]>): Profile {
-    const standing = standingInSlack(user, this.identity);
+    const standing = standingOf(user, this.identity);
     return {
       id: user.id,
       name: cut(storable(user.profile?.real_name || user.real_name || user.name || user.id), 80),

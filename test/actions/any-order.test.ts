@@ -5,12 +5,12 @@ import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
 import type { Action } from "../../src/actions/action.js";
-import { advance } from "../../src/actions/advance.js";
 import { meetDeadline } from "../../src/actions/deadline.js";
 import { editAction } from "../../src/actions/edit.js";
 import { setPolicy } from "../../src/actions/policies.js";
+import { offlineServices } from "../../src/actions/services.js";
 import { actionsOf } from "../../src/actions/store.js";
-import { castVotes } from "../../src/actions/vote.js";
+import { castVotes, unsign } from "../../src/actions/vote.js";
 import { parseConfiguration } from "../../src/config/load.js";
 import { Database } from "../../src/db/database.js";
 import { savePeople } from "../../src/people/people.js";
@@ -23,6 +23,7 @@ import { startRun } from "../../src/runs/start.js";
 import { readRunState, turnsOf } from "../../src/runs/state.js";
 import { commitTurn } from "../../src/runs/turns.js";
 import { openToolbox } from "../../src/tools/toolbox.js";
+import { workBatch } from "../support/desk.js";
 import { newMigratedDatabase } from "../support/postgres.js";
 import { openShop } from "../support/shop.js";
 
@@ -50,6 +51,7 @@ const of = <const Kind, Fields extends object>(
 });
 const move = fc.oneof(
   of(30, "approve", { target, person }),
+  of(3, "unsign", { target, person }),
   of(2, "reject", { target, person }),
   of(4, "edit", { target, person, amount }),
   of(3, "propose", { amount }),
@@ -68,13 +70,7 @@ let runs = 0;
 beforeAll(async () => {
   const database = new Database({ url: await newMigratedDatabase() });
   const tools = await openToolbox(configurations[0]!.tools, { extra: [shop.source()] });
-  services = {
-    database,
-    tools,
-    storeKey: Buffer.alloc(32),
-    log: pino({ level: "silent" }),
-    settings: configurations[0]!,
-  };
+  services = { ...offlineServices(database, tools, pino({ level: "silent" })), settings: configurations[0]! };
   const profiles = PEOPLE.map((id) => ({
     id,
     name: id,
@@ -139,6 +135,7 @@ async function newRun() {
   const yes = new Map<string, Set<string>>();
   const signs = (action: string, by: string) => yes.set(action, (yes.get(action) ?? new Set()).add(by));
   const refused = new Set<string>();
+  const unsigned: [action: string, by: string][] = [];
 
   async function act(next: Move, seen: Action[]) {
     // Mostly a card that is open, sometimes a stale one.
@@ -148,13 +145,15 @@ async function newRun() {
     if (next.kind === "approve" || next.kind === "reject") {
       if (next.kind === "approve") signs(action.id, next.person);
       const [outcome] = await castVotes(services, next.person, [{ action: action.id, choice: next.kind }]);
-      if (next.kind === "reject" && outcome?.decision.ok) refused.add(action.id);
+      if (next.kind === "reject" && outcome?.ok) refused.add(action.id);
+    } else if (next.kind === "unsign") {
+      if ((await unsign(services, action, next.person)).ok) unsigned.push([action.id, next.person]);
     } else if (next.kind === "edit") {
       const outcome = await editAction(services, action, next.person, {
         args: { order: "A", amount: next.amount },
         isAllShown: true,
       });
-      if (outcome.ok) signs(outcome.action.id, next.person);
+      if (outcome.ok) signs(outcome.action!.id, next.person);
       if (outcome.ok) refused.add(action.id);
     } else if (next.kind === "propose") {
       const proposal = {
@@ -171,7 +170,7 @@ async function newRun() {
       });
     } else if (next.kind === "work") {
       for (const turn of await turnsOf(database.db, step.id))
-        await advance(services, { scope: id, batch: turn.id }, stepLease.signal);
+        await workBatch(services, { scopeId: id, batch: turn.id });
     } else if (next.kind === "expire") {
       await database.pool.query("update actions set created_at = created_at - interval '1 day' where id = $1", [
         action.id,
@@ -184,7 +183,7 @@ async function newRun() {
       await commitReview(services, reviewLease, (await readRunState(database.db, id))!, review, 0);
     }
   }
-  return { id, act, yes, refused };
+  return { id, act, yes, refused, unsigned };
 }
 
 test("no order of votes, edits, cancels, expiry, replans and policy changes runs a call twice or without its quorum", async () => {
@@ -202,6 +201,9 @@ test("no order of votes, edits, cancels, expiry, replans and policy changes runs
           const before = await actionsOf(db, run.id);
           const called = shop.ledger.length;
           await Promise.all(round.map((next) => run.act(next, before)));
+          // Whoever also said yes in this round may have said it last.
+          for (const [action, by] of run.unsigned.splice(0))
+            if (!round.some((next) => next.kind === "approve" && next.person === by)) run.yes.get(action)?.delete(by);
           const after = await actionsOf(db, run.id);
           const inForce = [policy, ...round.flatMap((next) => (next.kind === "policy" ? [next.policy] : []))];
           policy = (
@@ -241,7 +243,7 @@ test("no order of votes, edits, cancels, expiry, replans and policy changes runs
           [run.id],
         );
         for (const { id, status } of state.actions) {
-          const last = trail.findLast((event) => event.action_id === id && !/voted|refused/.test(event.kind));
+          const last = trail.findLast((event) => event.action_id === id && !/voted|refused|unsigned/.test(event.kind));
           expect(
             last.kind === "action.proposed" ? JSON.parse(last.data).status : last.kind.slice(7),
             "the record",

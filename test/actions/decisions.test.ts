@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type Action, audienceOf, hasEnded, nextDeadline } from "../../src/actions/action.js";
-import { turnOrder } from "../../src/actions/claim.js";
+import { type Action, hasEnded, nextDeadline } from "../../src/actions/action.js";
 import { whyNotEscalate } from "../../src/actions/deadline.js";
 import { decideVote, type Voting } from "../../src/actions/decide-vote.js";
 import { whyNotEdit } from "../../src/actions/edit.js";
@@ -181,7 +180,7 @@ test.each([
 });
 
 describe("circumstances only add seats", () => {
-  const none = { rejected: [], forRequester: [], forSomeone: [] };
+  const none = { floors: [], forRequester: [], forSomeone: [] };
   test("none leave a requirement alone, and nothing lifts forbidden", () => {
     expect([LOW, HIGH].map((judged) => tighten(policy, judged, none))).toEqual([LOW, HIGH]);
     const forbidden = { ...LOW, tier: "forbidden" as const };
@@ -204,29 +203,14 @@ describe("circumstances only add seats", () => {
     });
   });
   test("after a rejection the same people are asked, in the same channel", () => {
-    const rejected = [MEDIUM, HIGH].map((requirement) => ({ requirement, status: "rejected" as const }));
-    expect(tighten(policy, LOW, { ...none, rejected })).toMatchObject({
+    const floors = [MEDIUM, HIGH].map((requirement) => ({ requirement, note: "It was rejected." }));
+    expect(tighten(policy, LOW, { ...none, floors })).toMatchObject({
       tier: "high",
       need: { approvers: 2, requester: 1 },
       channel: "#approvals",
       notes: [expect.stringContaining("rejected")],
     });
   });
-});
-
-test.each([
-  ["a:approved a:pending a:approved b:approved", [0, 2], []],
-  ["a:succeeded a:running b:approved", [], []],
-  ["a:unknown b:approved", [], []],
-  ["a:succeeded b:approved a:approved", [1], []],
-  ["a:failed a:approved b:approved c:pending c:forbidden", [1], [2, 3]],
-  ["a:succeeded b:succeeded", [], []],
-])("of the turn %s, %j may start and %j are skipped", (turn, ready, skipped) => {
-  const batch = turn
-    .split(" ")
-    .map((each, number) => action({ number, tool: each[0], status: each.slice(2) as Action["status"] }));
-  const order = turnOrder(batch);
-  expect([order.ready, order.skipped].map((actions) => actions.map(({ number }) => number))).toEqual([ready, skipped]);
 });
 
 test("an action of unknown outcome has not ended", () => {
@@ -237,12 +221,6 @@ test("an action of unknown outcome has not ended", () => {
 test("the next deadline is the soonest that is left", () => {
   const cases: Partial<Action>[] = [{ remindAt: new Date(200) }, {}, { escalatedTo: "leads" }, { requirement: MEDIUM }];
   expect(cases.map((changes) => nextDeadline(action(changes)))).toEqual([200, 500, 1000, null]);
-});
-
-test("an action leaves the inbox of those whose seats are filled", () => {
-  const quorum = { need: { approvers: 1, finance: 1, requester: 1 }, requester: "ines", escalatedTo: null };
-  expect(audienceOf(quorum, [])).toEqual(["approvers", "finance", "user:ines"]);
-  expect(audienceOf({ ...quorum, escalatedTo: "leads" }, [omar, ines])).toEqual(["finance", "leads"]);
 });
 
 test("totals leave out negative numbers and text, and add decimals as people do", () => {

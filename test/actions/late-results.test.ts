@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { INES, openDesk } from "../speed/desk.js";
+import { INES, openDesk } from "../support/desk.js";
 
 // The worker may die before it notices that its lease is gone, so the wake-up must be in the result's own commit.
 test("a worker that records a result after its call was given up wakes the step in that commit", async () => {
@@ -11,12 +11,16 @@ test("a worker that records a result after its call was given up wakes the step 
   await desk.shop.receives("refund");
 
   await desk.sql("update actions set call_deadline = now() - interval '1 minute'");
-  expect(await desk.advance(action)).toEqual({ ended: false });
+  // Nobody looked when it fell due, so its worker gets a moment more to record a result that it may have in hand.
+  expect(await desk.advance(action)).toBe(2000);
+  expect(await desk.statusOf(action)).toBe("running");
+  await desk.sql("update actions set retry_at = now() - interval '1 second'");
+  await desk.advance(action);
   expect(await desk.statusOf(action)).toBe("unknown");
   await desk.sql("delete from work");
   release("Paid after all");
   await frozen;
 
   expect(await desk.statusOf(action)).toBe("succeeded");
-  expect(await desk.sql("select kind, subject from work")).toEqual([action.wakes]);
+  expect(await desk.sql("select kind, subject from work")).toContainEqual(action.wakes);
 });

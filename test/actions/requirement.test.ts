@@ -19,7 +19,12 @@ describe("judging a call", () => {
   const groups = { support: ["U0RAE"], finance: ["U0DEE"] };
   const judged = (rules: Partial<Rule>[], given: Partial<ToolSpec> = {}, totals: Totals | null = null) => {
     const spec = { name: "refund", readOnly: false, allow: null, ...given } as ToolSpec;
-    return judgeCall({ policy: policyWith(rules, { groups }), scope, requester }, spec, { amount: 900 }, totals);
+    return judgeCall(
+      { policy: policyWith(rules, { groups }), scope, requester, now: new Date() },
+      spec,
+      { amount: 900 },
+      { totals },
+    );
   };
 
   test.each([
@@ -43,11 +48,11 @@ describe("judging a call", () => {
 });
 
 describe("another try at a refused call", () => {
-  const none = { rejected: [], forRequester: [], forSomeone: [] };
+  const none = { floors: [], forRequester: [], forSomeone: [] };
   const required = (rule: Partial<Rule>) => judge(policyWith([rule]), call());
   const after = (earlier: Partial<Rule>[], now: Partial<Rule>) => {
-    const rejected = earlier.map((rule) => ({ requirement: required(rule), status: "rejected" as const }));
-    return tighten(policyWith([]), required(now), { ...none, rejected });
+    const floors = earlier.map((rule) => ({ requirement: required(rule), note: "" }));
+    return tighten(policyWith([]), required(now), { ...none, floors });
   };
   const to = (group: string) => ({ escalate: { to: group, afterMs: HOUR } });
 
@@ -61,17 +66,5 @@ describe("another try at a refused call", () => {
     ["one of two refused calls could not be", [to("leads"), {}], to("leads"), null],
   ])("escalates only to a group that every seat allows: %s", (_, earlier, now, group) => {
     expect(after(earlier, now).escalate).toEqual(group && to(group).escalate);
-  });
-
-  test.each([
-    [["expired"], "expired"],
-    [["expired", "rejected"], "was rejected"],
-  ] as const)("after %j says that an earlier one %s", (statuses, how) => {
-    const rejected = statuses.map((status) => ({ requirement: required({}), status }));
-    expect(tighten(policyWith([]), required({ tier: "low" }), { ...none, rejected })).toMatchObject({
-      tier: "high",
-      need: { approvers: 2 },
-      notes: [`An earlier call to this tool ${how} in this run.`],
-    });
   });
 });

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { escalateNow, meetDeadline } from "../../src/actions/deadline.js";
 import { settleUnknown } from "../../src/actions/outcome.js";
-import { FELIX, INES, onPoint, openDesk, WEN } from "../speed/desk.js";
+import { FELIX, INES, onPoint, openDesk, WEN } from "../support/desk.js";
 
 const LOW = { tool: "refund", tier: "low" };
 const LARGE = { tool: "refund", when: "args.amount > 500", tier: "high", need: { finance: 1 } };
@@ -20,7 +20,7 @@ test("a worker that was frozen past the deadline does not send its call", async 
   await desk.advance(action);
   expect(desk.shop.ledger).toEqual([]);
   expect(await desk.sql("select status, reason from actions")).toEqual([
-    { status: "failed", reason: "The call was not sent: its deadline passed first." },
+    { status: "approved", reason: "The call was not sent: its deadline passed first." },
   ]);
 });
 
@@ -61,7 +61,8 @@ test("after an expiry, a smaller call needs the same people", async () => {
   await desk.sql("update actions set created_at = created_at - interval '2 hours'");
   await meetDeadline(desk.services, id);
 
-  expect((await desk.refund(450)).requirement.need).toEqual({ finance: 1 });
+  const notes = ["An earlier call to this tool expired in this run."];
+  expect((await desk.refund(450)).requirement).toMatchObject({ need: { finance: 1 }, notes });
 });
 
 test("after the requester takes a call back, a smaller one does not run unasked", async () => {

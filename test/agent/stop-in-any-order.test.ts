@@ -14,7 +14,7 @@ import { startRun } from "../../src/runs/start.js";
 import { decideHold } from "../../src/runs/stop.js";
 import { storeEvent } from "../../src/slack/intake/events.js";
 import type { SlackServices } from "../../src/slack/services.js";
-import { INES, OMAR, openDesk, WEN } from "../speed/desk.js";
+import { INES, OMAR, openDesk, WEN } from "../support/desk.js";
 
 const RULES = [
   { tool: "refund", when: "args.amount > 500", tier: "high", need: { approvers: 2 } },

@@ -4,17 +4,17 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import type { Action } from "../../src/actions/action.js";
-import { advance } from "../../src/actions/advance.js";
-import { withScope } from "../../src/actions/command.js";
 import { setPolicy } from "../../src/actions/policies.js";
-import { propose } from "../../src/actions/propose.js";
 import { openScope } from "../../src/actions/scope.js";
+import { offlineServices } from "../../src/actions/services.js";
+import { submit } from "../../src/actions/submit.js";
 import { castVotes } from "../../src/actions/vote.js";
 import { parseConfiguration } from "../../src/config/load.js";
 import { Database } from "../../src/db/database.js";
 import { defineSource, defineTool } from "../../src/index.js";
 import { type Profile, savePeople } from "../../src/people/people.js";
 import { openToolbox } from "../../src/tools/toolbox.js";
+import { workBatch } from "../support/desk.js";
 import { newMigratedDatabase } from "../support/postgres.js";
 
 export const POLICY = `
@@ -52,31 +52,31 @@ export async function openOffice(yaml = POLICY) {
   const database = await openDatabase();
   const configuration = parseConfiguration(yaml, { file: null, variables: {} });
   const shop = defineSource("shop", [
-    defineTool({ name: "shop_refund", input: z.object({ amount: z.number() }), run: () => "Refunded." }),
+    defineTool({ name: "shop_refund", input: z.looseObject({ amount: z.number() }), run: () => "Refunded." }),
     defineTool({ name: "shop_get_order", input: z.object({ id: z.string() }), readOnly: true, run: () => "A mug." }),
   ]);
   const tools = await openToolbox({ ...configuration.tools, modules: [] }, { extra: [shop] });
-  const services = { database, tools, storeKey: Buffer.alloc(32), log: pino({ enabled: false }) };
+  const services = offlineServices(database, tools, pino({ enabled: false }));
   const meet = (...people: Profile[]) => database.transact("people", (tx) => savePeople(tx, people));
   await setPolicy(database, configuration.policy);
   await meet(sample("Ines"), sample("Omar"), sample("Wen"), sample("Felix", { userGroups: ["finance-leads"] }));
 
-  const open = (requester = "U0INES") =>
-    database.transact("open", (tx) =>
-      openScope(tx, { requester, channel: "C0GENERAL", channelName: "#general", shown: false }),
-    );
+  const about = { title: "", channel: "C0GENERAL", channelName: "#general" };
+  async function open(requester = "U0INES") {
+    const id = randomUUID();
+    await database.transact("open", (tx) => openScope(tx, { id, requester, ...about }));
+    return id;
+  }
 
   async function ask(
     args: Record<string, string | number>,
     given: { tool?: string; by?: string; why?: string; scope?: string } = {},
   ) {
     const { tool = "shop_refund", why = "The order came back." } = given;
-    const scope = given.scope ?? (await open(given.by));
-    const origin = { batch: randomUUID(), wakes: { kind: "step" as const, subject: "test" } };
-    const [action] = await withScope(services, "propose", { scope }, (command) =>
-      propose(command, origin, [{ spec: tools.find(tool)!.spec, args, why }]),
-    );
-    return action!;
+    const scope = { id: given.scope ?? randomUUID(), requester: given.by ?? "U0INES", ...about };
+    const submitted = await submit(services, scope, [{ tool, args, why }]);
+    if (!submitted.ok) throw new Error(JSON.stringify(submitted));
+    return submitted.actions[0]!;
   }
 
   return {
@@ -88,7 +88,6 @@ export async function openOffice(yaml = POLICY) {
     approve: (voter: string, { id }: Action) => castVotes(services, voter, [{ action: id, choice: "approve" }]),
     reject: (voter: string, { id }: Action, reason?: string) =>
       castVotes(services, voter, [{ action: id, choice: "reject", reason }]),
-    carryOut: ({ scopeId, batch }: Action) =>
-      advance(services, { scope: scopeId, batch }, new AbortController().signal),
+    carryOut: (action: Action) => workBatch(services, action),
   };
 }

@@ -2,31 +2,39 @@ import type { KnownBlock, ModalView } from "@slack/types";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { argsOf } from "../../src/actions/action.js";
-import { type Together, waitingOf } from "../../src/actions/view.js";
+import { waitingOf } from "../../src/actions/view.js";
 import { messageProblems, viewProblems } from "../../src/playground/block-kit/problems.js";
 import { actionCard } from "../../src/slack/approvals/action-card.js";
-import { togetherWith } from "../../src/slack/approvals/approval-cards.js";
-import type { Board } from "../../src/slack/approvals/board.js";
+import { bundleOn } from "../../src/slack/approvals/board.js";
 import { bundleCard } from "../../src/slack/approvals/bundle-card.js";
-import { signingCard } from "../../src/slack/approvals/cards.js";
 import { editModal } from "../../src/slack/approvals/edit-form.js";
-import { bundleModal, escalateModal, rejectModal, reviewModal } from "../../src/slack/approvals/forms.js";
+import {
+  askModal,
+  bundleModal,
+  detailsModal,
+  escalateModal,
+  rejectModal,
+  reviewModal,
+} from "../../src/slack/approvals/forms.js";
 import { payloadOf } from "../../src/slack/approvals/payload.js";
+import { bundleRow } from "../../src/slack/home/rows.js";
 import { homeView, lessonEntry, runEntry } from "../../src/slack/home/view.js";
+import type { RunBoard } from "../../src/slack/runs/board.js";
 import { answerModal, planModal } from "../../src/slack/runs/forms.js";
 import { planCard } from "../../src/slack/runs/plan-card.js";
 import { questionCard } from "../../src/slack/runs/question-card.js";
 import { buttonsOf, textOf } from "../support/slack-screen.js";
 import { boards, payloads, runs } from "./anything.js";
-import { action, board, delivered, INES, OURS, specOf } from "./board.js";
+import { action, delivered, INES, OURS, showing, specOf } from "./board.js";
 import { GALLERY } from "./gallery.js";
 import { codeOn, partsOf, readEntries, readPayload, unmarked } from "./read-back.js";
 
-function viewsOf(drawn: Board) {
+function viewsOf(drawn: RunBoard) {
   const last = drawn.actions.at(-1)!;
-  const together = togetherWith(drawn.actions, last);
+  const bundle = bundleOn(drawn, last.id)!;
+  const together = bundle.actions;
   const [proposed, asked] = [drawn.plans[1]!, drawn.questions[0]!];
-  const signing = signingCard(drawn, together, "elsewhere").blocks;
+  const signing = bundleRow(drawn, bundle, INES);
   const pages = [
     [signing, signing, signing, planCard(drawn, proposed).blocks, questionCard(drawn, asked).blocks],
     Array.from({ length: 10 }, () => runEntry(drawn.run, false, OURS)),
@@ -34,19 +42,30 @@ function viewsOf(drawn: Board) {
   ];
   return [
     planModal(drawn, proposed, true),
-    last.bundle ? bundleModal(drawn, together, last, true) : reviewModal(drawn, last, true),
+    last.bundle ? bundleModal(drawn, bundle, together, "signer", true) : reviewModal(drawn, bundle, "signer", true),
     editModal(last, specOf(last.tool), false),
-    rejectModal(together, last),
-    escalateModal(together, last),
+    rejectModal(together, false),
+    askModal(together),
+    detailsModal(together),
+    escalateModal(together),
     answerModal(asked),
     ...pages.map((entries) =>
-      homeView({ tab: "waiting", page: 1, hasMore: true, paused: true, isAdmin: true, entries }),
+      homeView({
+        tab: "waiting",
+        page: 1,
+        hasMore: true,
+        paused: true,
+        isAdmin: true,
+        hasChanged: false,
+        resumes: [],
+        entries,
+      }),
     ),
   ];
 }
 
 /** A board is too large to print, and slow to shrink. The seed finds it again. */
-function forAnyBoard(quick: number, check: (drawn: Board) => void) {
+function forAnyBoard(quick: number, check: (drawn: RunBoard) => void) {
   fc.sample(boards, runs(quick)).forEach(check);
 }
 
@@ -92,9 +111,13 @@ describe("wherever something can be approved, all of it can be read back", () =>
     fc.assert(
       fc.property(fc.oneof(payloads(50), payloads(30_000)), (args) => {
         const call = action({ args });
-        const drawn = board({ actions: [call] });
-        const [card, modal] = [actionCard(drawn, call, "thread"), reviewModal(drawn, call, true)];
+        const [card, modal] = [
+          actionCard(...showing([call]), "thread"),
+          reviewModal(...showing([call]), "signer", true),
+        ];
         expect(card.whole).toBe(approves(card));
+        if (card.whole)
+          expect(codeOn(card.blocks).split("\n").length, "lines that Slack may fold").toBeLessThanOrEqual(20);
         for (const { blocks } of [card, modal].filter(approves)) {
           expect(readPayload(codeOn(blocks as KnownBlock[]))).toEqual(args);
           expect(codeOn(blocks as KnownBlock[])).not.toMatch(/[^\P{C}\n]|[^\P{Z} ]|\uFE0F|[^│] $/mu);
@@ -111,8 +134,8 @@ describe("wherever something can be approved, all of it can be read back", () =>
     forAnyBoard(80, (drawn) => {
       const waiting = waitingOf(drawn.actions);
       if (!waiting[0]?.bundle) return;
-      const card = bundleCard(drawn, drawn.actions as Together, "elsewhere");
-      const modal = bundleModal(drawn, waiting, waiting[0], true);
+      const card = bundleCard(drawn, bundleOn(drawn, waiting[0].id)!, "team");
+      const modal = bundleModal(drawn, bundleOn(drawn, waiting[0].id)!, waiting, "signer", true);
       const ticks = partsOf(modal).flatMap(
         ({ options }) => options?.map(({ value }: { value: string }) => value) ?? [],
       );
@@ -159,7 +182,7 @@ describe("wherever something can be approved, all of it can be read back", () =>
     ["Chinese", "漢".repeat(21_800)],
   ])("64 KB of %s can be approved", (_, body) => {
     const call = action({ args: { body } });
-    const modal = reviewModal(board({ actions: [call] }), call, true);
+    const modal = reviewModal(...showing([call]), "signer", true);
     expect([approves(modal), viewProblems(modal)]).toEqual([true, []]);
   });
 });

@@ -1,10 +1,11 @@
 // Boards made by hand, with the playground's sample people. Cards are a pure function of them.
-import { digestOf, freeze, type Action } from "../../src/actions/action.js";
+import { type Action, digestOf, freeze } from "../../src/actions/action.js";
 import type { Person } from "../../src/people/people.js";
 import type { Policy, Requirement } from "../../src/policy/policy.js";
 import type { Plan, Question, Run, Step } from "../../src/runs/run.js";
-import type { Board } from "../../src/slack/approvals/board.js";
+import { bundleOn } from "../../src/slack/approvals/board.js";
 import type { Card, Sent } from "../../src/slack/cards/card.js";
+import type { RunBoard } from "../../src/slack/runs/board.js";
 import { runCards } from "../../src/slack/runs/run-cards.js";
 import type { JsonObject, ToolSpec } from "../../src/tools/tool.js";
 
@@ -82,6 +83,11 @@ export function action({ args = { order: "1042", amount: 900 }, signed = [], ...
     requirement,
     replaces: null,
     editedBy: null,
+    facts: null,
+    earlier: null,
+    slowEdit: null,
+    cause: null,
+    stage: 0,
     escalatedTo: null,
     preview: null,
     sends: ["running", "succeeded", "failed", "unknown"].includes(status) ? 1 : 0,
@@ -142,7 +148,7 @@ export function question(given: Partial<Question> = {}): Question {
   };
 }
 
-export function board({ run, ...given }: Partial<Omit<Board, "run">> & { run?: Partial<Run> } = {}): Board {
+export function board({ run, ...given }: Partial<Omit<RunBoard, "run">> & { run?: Partial<Run> } = {}): RunBoard {
   const status = run?.status ?? "running";
   const sent = given.sent ?? new Map<string, Sent>();
   return {
@@ -164,11 +170,19 @@ export function board({ run, ...given }: Partial<Omit<Board, "run">> & { run?: P
       endedAt: ["completed", "failed", "cancelled"].includes(status) ? NOW : null,
       ...run,
     } as Run,
-    scope: { ticks: [] } as unknown as Board["scope"],
+    scope: {
+      id: RUN,
+      requester: INES,
+      client: null,
+      title: run?.task ?? "Refund order 1042 and note it in the log",
+      isPublic: true,
+      ticks: [],
+    } as unknown as RunBoard["scope"],
     plans: [],
     steps: [],
     questions: [],
     actions: [],
+    inquiries: [],
     policy: POLICY,
     paused: false,
     people: peopleNamed((id) => id.slice(2, 3) + id.slice(3).toLowerCase()),
@@ -184,9 +198,16 @@ export function board({ run, ...given }: Partial<Omit<Board, "run">> & { run?: P
 }
 
 /** The cards once Slack has taken them all. Some are drawn only when others have a place. */
-export function delivered(drawnFrom: Board): Card[] {
+export function delivered(drawnFrom: RunBoard): Card[] {
   const cards = runCards(drawnFrom);
   const fresh = cards.filter(({ key }) => !drawnFrom.sent.has(key));
-  for (const { key } of fresh) drawnFrom.sent.set(key, { key, ts: "1799746200.000200", problem: null } as Sent);
+  for (const { key, person = null } of fresh)
+    drawnFrom.sent.set(key, { key, person, ts: "1799746200.000200", problem: null } as Sent);
   return fresh.length > 0 ? delivered(drawnFrom) : cards;
+}
+
+/** The board with these actions, and the bundle that the first of them is in. */
+export function showing(actions: Action[], given: Parameters<typeof board>[0] = {}) {
+  const drawn = board({ ...given, actions });
+  return [drawn, bundleOn(drawn, actions[0]!.id)!] as const;
 }

@@ -1,13 +1,13 @@
 // Every card, modal and Home tab in each of its states. `scripts/screenshots.ts` draws them.
 import type { KnownBlock, ModalView } from "@slack/types";
 import type { Action } from "../../src/actions/action.js";
-import type { Board } from "../../src/slack/approvals/board.js";
-import { signingCard } from "../../src/slack/approvals/cards.js";
 import { editModal } from "../../src/slack/approvals/edit-form.js";
 import { bundleModal, escalateModal, rejectModal, reviewModal } from "../../src/slack/approvals/forms.js";
 import { fallbackText } from "../../src/slack/cards/blocks.js";
 import { prose } from "../../src/slack/cards/prose.js";
-import { homeView, lessonEntry, runEntry, type Home } from "../../src/slack/home/view.js";
+import { bundleRow } from "../../src/slack/home/rows.js";
+import { type Home, homeView, lessonEntry, runEntry } from "../../src/slack/home/view.js";
+import type { RunBoard } from "../../src/slack/runs/board.js";
 import { answerModal, feedbackModal, planModal } from "../../src/slack/runs/forms.js";
 import {
   action,
@@ -23,6 +23,7 @@ import {
   OURS,
   plan,
   question,
+  showing,
   specOf,
   stepsOf,
   WEN,
@@ -36,7 +37,7 @@ export interface Exhibit {
   blocks: KnownBlock[];
 }
 
-function card(name: string, given: Parameters<typeof board>[0] | Board, key: RegExp): Exhibit {
+function card(name: string, given: Parameters<typeof board>[0] | RunBoard, key: RegExp): Exhibit {
   const found = delivered(board(given)).findLast((each) => key.test(each.key));
   if (!found) throw new Error(`There is no card for “${name}”.`);
   return { name, text: found.text, blocks: found.blocks };
@@ -47,7 +48,17 @@ const view = (name: string, drawn: NonNullable<Exhibit["view"]>) =>
 const home = (name: string, given: Partial<Home>) =>
   view(
     name,
-    homeView({ tab: "waiting", page: 0, hasMore: false, entries: [], paused: false, isAdmin: false, ...given }),
+    homeView({
+      tab: "waiting",
+      page: 0,
+      hasMore: false,
+      entries: [],
+      paused: false,
+      isAdmin: false,
+      hasChanged: false,
+      resumes: [],
+      ...given,
+    }),
   );
 
 const [PLAN, THREAD, TEAM, DIRECT, CLOSING] = [/^plan/, /^thread/, /^team/, /^direct/, /^closing/];
@@ -152,8 +163,7 @@ const hotelInput = {
 };
 const reminder =
   "Reminder: 2 requests are waiting for your approval.\n- `shop_refund` for Ines\n- `book_hotel` for Sam";
-const entry = (first: Action, ...rest: Action[]) =>
-  signingCard(board({ actions: [first, ...rest] }), [first, ...rest], "elsewhere").blocks;
+const entry = (first: Action, ...rest: Action[]) => bundleRow(...showing([first, ...rest]), WEN);
 
 export const GALLERY: Record<string, Exhibit[]> = {
   plans: [
@@ -205,12 +215,12 @@ export const GALLERY: Record<string, Exhibit[]> = {
     view("Feedback", feedbackModal(board().run)),
     view("View plan", planModal(board({ plans: [plan()] }), plan(), true)),
     view("Long plan", planModal(board({ plans: [long] }), long, true)),
-    view("Review", reviewModal(board({ actions: [mail] }), mail, true)),
-    view("Review three", bundleModal(board({ actions: three }), three, three[0]!, true)),
-    view("Review forty", bundleModal(board({ actions: forty }), forty, forty[0]!, true)),
+    view("Review", reviewModal(...showing([mail]), "signer", true)),
+    view("Review three", bundleModal(...showing(three), three, "signer", true)),
+    view("Review forty", bundleModal(...showing(forty), forty, "signer", true)),
     view("Edit", editModal(hotel, specOf("book_hotel", hotelInput), true)),
-    view("Reject", rejectModal([high], high)),
-    view("Escalate", escalateModal([high], high)),
+    view("Reject", rejectModal([high], false)),
+    view("Escalate", escalateModal([high])),
     view("Answer", answerModal(question())),
   ],
   home: [

@@ -1,9 +1,10 @@
 // Drawing ten times as much may cost ten times the work. These count; they do not time.
 import { expect, test } from "vitest";
 import type { Action } from "../../src/actions/action.js";
-import type { Board } from "../../src/slack/approvals/board.js";
+import { bundleOn } from "../../src/slack/approvals/board.js";
 import { bundleModal, reviewModal } from "../../src/slack/approvals/forms.js";
 import type { Sent } from "../../src/slack/cards/card.js";
+import type { RunBoard } from "../../src/slack/runs/board.js";
 import { planModal } from "../../src/slack/runs/forms.js";
 import { runCards } from "../../src/slack/runs/run-cards.js";
 import { action, board, BUNDLE, delivered, plan, stepsOf } from "./board.js";
@@ -15,17 +16,17 @@ const chain = (size: number) =>
   many(size, (n) => ({ id: `s${n}`, title: `Do ${100 + n}`, tools: ["shop_refund"], needs: [`s${n - 1}`] }));
 
 /** How often drawing looks at an action, a step or a sent card, and how many bytes it draws. */
-function costOf(given: Board) {
+function costOf(given: RunBoard) {
   let looks = 0;
   const watched = <T extends object>(item: T) => new Proxy(item, { get: (it, key) => (looks++, Reflect.get(it, key)) });
   class Watched extends Map<string, Sent> {
-    override keys() {
+    override values() {
       looks += this.size;
-      return super.keys();
+      return super.values();
     }
   }
   delivered(given);
-  const drawn: Board = {
+  const drawn: RunBoard = {
     ...given,
     actions: given.actions.map(watched),
     steps: given.steps.map(watched),
@@ -35,13 +36,16 @@ function costOf(given: Board) {
   const [first] = drawn.actions;
   const modals = [
     ...drawn.plans.map((each) => planModal(drawn, each, true)),
-    first && (first.bundle ? bundleModal(drawn, drawn.actions, first, true) : reviewModal(drawn, first, true)),
+    first &&
+      (first.bundle
+        ? bundleModal(drawn, bundleOn(drawn, first.id)!, drawn.actions, "signer", true)
+        : reviewModal(drawn, bundleOn(drawn, first.id)!, "signer", true)),
   ];
   const bytes = JSON.stringify([runCards(drawn), modals]).length;
   return { looks, bytes };
 }
 
-test.each<[string, number, (size: number) => Board]>([
+test.each<[string, number, (size: number) => RunBoard]>([
   ["calls on one card", 20, (size) => board({ actions: calls(size, () => ({ bundle: BUNDLE })) })],
   ["calls on a card each", 20, (size) => board({ actions: calls(size) })],
   ["calls in threes", 18, (size) => board({ actions: calls(size, (n) => ({ bundle: `${Math.floor(n / 3)}` })) })],

@@ -1,5 +1,6 @@
 // Reads arguments back from what a card shows, sharing no code with what drew them.
 import type { KnownBlock } from "@slack/types";
+import { parse } from "yaml";
 
 /** Every object within the blocks. */
 export function partsOf(value: unknown): Record<string, any>[] {
@@ -9,6 +10,11 @@ export function partsOf(value: unknown): Record<string, any>[] {
 
 export function unmarked(text: string): string {
   return text.replace(/⟨U\+([\dA-F]{4,6})⟩/g, (_, hex: string) => String.fromCodePoint(parseInt(hex, 16)));
+}
+
+/** Nested values are YAML, in which a mark becomes an escape. */
+function unmarkedInQuotes(text: string): string {
+  return text.replace(/⟨U\+([\dA-F]{4,6})⟩/g, (_, hex: string) => `\\U${hex.padStart(8, "0")}`);
 }
 
 export function codeOn(blocks: KnownBlock[]): string {
@@ -25,6 +31,7 @@ export function readPayload(shown: string): unknown {
   const entries = shown.split(/\n(?![ \]}])/).flatMap((entry): [string, unknown][] => {
     const [start, name] = new RegExp(`^${NAME}`).exec(entry)!;
     const rest = entry.slice(start.length);
+    if (/^\n  (?!│ )/.test(rest)) return [[nameIn(name!), parse(unmarkedInQuotes(rest))]];
     if (rest.startsWith("\n")) return [[nameIn(name!), unmarked(rest.split("\n  │ ").slice(1).join("\n"))]];
     // On one line, further arguments follow a comma. Strings are passed over whole.
     const json = rest.replace(/"(?:[^"\\]|\\.)*"|, ([\w.-]+):/g, (all, bare) => (bare ? `, "${bare}":` : all));
@@ -38,6 +45,7 @@ export function readEntries(blocks: KnownBlock[]): Map<number, { tool?: string; 
   const lists: string[] = [];
   let boxes: KnownBlock[] = [];
   for (const block of blocks) {
+    if (block.block_id === "words") continue;
     if (block.type !== "input") boxes.push(block);
     else {
       const labels = partsOf(block)
@@ -51,7 +59,7 @@ export function readEntries(blocks: KnownBlock[]): Map<number, { tool?: string; 
   return new Map(
     entries.map((entry) => {
       const [, place, tool, body] = /^(\d+)\. (?:(\w+) )?([^]*)$/.exec(entry)!;
-      const rows = body!.split("\n    ").filter((row) => !/^(⚠️|🔎) /.test(row));
+      const rows = body!.split("\n    ").filter((row) => !/^(⚠️|🔎|📌|💬) /.test(row));
       return [Number(place), { tool, args: readPayload(rows.join("\n")) }];
     }),
   );

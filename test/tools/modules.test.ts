@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import "../../src/base/network.js";
 import { defineSource, defineTool, InDoubt, type ToolDefinition, z } from "../../src/index.js";
 import { ToolSetupError } from "../../src/tools/toolbox.js";
 import { folder, open, serve, usual } from "./toolbox-kit.js";
@@ -85,6 +86,15 @@ test("only an error that shows that nothing left makes a call unsent", async () 
   expect(await unsent(() => fetch(gone.url))).toBe(true);
   expect(await unsent(() => fetch(gone.url).catch(inDoubt))).toBeUndefined();
   expect(await unsent(() => Promise.reject(new Error("No such order")))).toBeUndefined();
+});
+
+test("a module may set Content-Length and read several cookies, though we replace the dispatcher behind fetch", async () => {
+  const { url } = await serve(({ headers }, response) =>
+    response.setHeader("set-cookie", ["a=1", `b=${headers["content-length"]}`]).end(),
+  );
+  const init = { method: "POST", body: "hello", headers: { "Content-Length": "5" } };
+  const tools = await inMemory({ run: async () => (await fetch(url, init)).headers.getSetCookie().join(" ") });
+  expect(await tools.call("it")).toMatchObject({ outcome: "succeeded", text: "a=1 b=5" });
 });
 
 test("a value that JSON cannot hold does not turn a success into a failure", async () => {

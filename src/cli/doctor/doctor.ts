@@ -4,6 +4,7 @@ import type { Configuration } from "../../config/settings.js";
 import { withoutSecrets } from "../failure.js";
 import { counted, print, printJson, table } from "../print.js";
 import { type CommonOptions, joinNetwork, readConfiguration, readEnvironment, readStorage } from "../settings.js";
+import { checkAccounts } from "./accounts.js";
 import { checkStorage } from "./database.js";
 import { checkDatabases } from "./databases.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
@@ -59,6 +60,7 @@ async function examine(options: CommonOptions, mistakes: Set<string>): Promise<F
     ...(storage ? [checkStorage(storage)] : []),
     ...(environment ? [checkSlack(environment.slack, configuration, specs), checkModel(environment.model, specs)] : []),
     tools.then(({ findings }) => findings),
+    ...(configuration && environment ? [checkAccounts(configuration, environment)] : []),
     ...(configuration ? [checkDatabases(configuration.tools.databases)] : []),
     ...(configuration ? [checkChromium(configuration.tools.web), checkNotices(configuration.notices)] : []),
   ];

@@ -31,11 +31,15 @@ function nameOf(key: string): string {
 /** YAML in which all text is quoted as in JSON, so that it cannot pass for a number or a further field. */
 const AS_FIELDS = {
   defaultStringType: "QUOTE_DOUBLE",
-  defaultKeyType: "PLAIN",
   doubleQuotedAsJSON: true,
   lineWidth: 0,
   aliasDuplicateObjects: false,
 } as const;
+
+function hasPlainNames(value: Json): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return Object.entries(value).every(([name, each]) => /^[\w.-]+$/.test(name) && hasPlainNames(each));
+}
 
 function valueOf(value: Json): string {
   if (typeof value === "string" && value.includes("\n")) {
@@ -47,7 +51,9 @@ function valueOf(value: Json): string {
   if (typeof value !== "object" || value === null || (compact.length <= 60 && !compact.includes("{")))
     return ` ${visible(compact)}`;
   // Nested values are labelled too, unless indenting them would multiply their length.
-  const fields = stringify(value, AS_FIELDS).trimEnd().replace(/^|\n/g, "$&  ");
+  const fields = stringify(value, { ...AS_FIELDS, defaultKeyType: hasPlainNames(value) ? "PLAIN" : "QUOTE_DOUBLE" })
+    .trimEnd()
+    .replace(/^|\n/g, "$&  ");
   return fields.length < 2 * compact.length + 200 ? `\n${visible(fields)}` : ` ${visible(compact)}`;
 }
 

@@ -116,7 +116,7 @@ export function askedBy(board: Board, place: Place): Line {
   return [
     bold("Asked by "),
     ...(client ? [code(line(client, 60)), ", a program of ", who, ","] : [who]),
-    !title ? "" : isShown ? ` for “${line(title, 200)}”` : " in private",
+    title && isShown ? ` for “${line(title, 200)}”` : "",
     ...(thread ? [" · ", link(thread, "thread")] : []),
   ];
 }

@@ -1,11 +1,14 @@
 // Statements are sent without waiting for each other. None of that may cost a guarantee.
 import { expect, onTestFinished, test, vi } from "vitest";
+import { batchWork } from "../../src/actions/action.js";
+import { moveBatch } from "../../src/actions/batch.js";
 import { setPaused } from "../../src/actions/pause.js";
 import { Jobs, laneOf } from "../../src/queue/jobs.js";
+import type { Lease } from "../../src/queue/lease.js";
+import { INES, log, OMAR, openDesk, WEN } from "../support/desk.js";
 import { has } from "../support/programs.js";
 import { startRedis } from "../support/redis.js";
 import { probeAgain, until } from "../support/slack.js";
-import { INES, log, OMAR, openDesk, WEN } from "./desk.js";
 
 type Desk = Awaited<ReturnType<typeof openDesk>>;
 
@@ -79,7 +82,13 @@ test("claims and votes read only once they hold the lock", async () => {
   await behindTheLock(desk, [() => desk.vote(OMAR, action), () => desk.vote(WEN, action)]);
   expect(await desk.statusOf(action)).toBe("approved");
 
-  await behindTheLock(desk, [() => desk.advance(action), () => desk.advance(action)]);
+  // Two workers that each believe the work to be theirs.
+  const lease = {
+    key: batchWork(action),
+    signal: new AbortController().signal,
+    stands: async () => true,
+  } as unknown as Lease;
+  await behindTheLock(desk, [() => moveBatch(desk.services, lease), () => moveBatch(desk.services, lease)]);
   expect(desk.shop.ledger).toHaveLength(1);
 });
 
@@ -102,7 +111,8 @@ test("a call approved while its sibling is in flight does not wait for it", asyn
   await desk.vote(INES, sibling);
   await desk.shop.receives("refund", 2);
   release("Done");
-  expect(await advancing).toEqual({ ended: true });
+  await advancing;
+  expect([await desk.statusOf(slow), await desk.statusOf(sibling)]).toEqual(["succeeded", "succeeded"]);
 });
 
 test.each(has("redis") ? ["postgres", "redis"] : ["postgres"])("on %s, fresh work passes swept work", async (queue) => {
