@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { register } from "tsx/esm/api";
 
-const ROWS = ["cycle", "backlog", "memory", "burst", "steps", "posts", "limits", "processes"];
+const ROWS = ["cycle", "backlog", "memory", "burst", "steps", "posts", "limits", "processes", "bulk"];
 const here = fileURLToPath(new URL(".", import.meta.url));
 
 function rowsIn(list) {

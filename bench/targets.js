@@ -83,6 +83,27 @@ export const TARGETS = {
     ];
     return [row("new plan card", "plan"), row("result of a click", "click")];
   },
+  bulk({ small, large, sum }) {
+    const count = (measure, value, most) => [measure, fixed(value), `at most ${fixed(most)}`, atMost(value, most)];
+    const within = (measure, value, most) => [measure, ms(value), `under ${ms(most)}`, atMost(value, most)];
+    const sizes = `${fixed(large.rows)} rows against ${small.rows}`;
+    return [
+      count(`${fixed(large.rows)} refunds from a spreadsheet: clicks`, large.clicks, 6),
+      count("The same: model calls", large.modelCalls, 8),
+      count("The same: tokens sent", large.tokens, 30_000),
+      count("The same: Slack posts, updates and uploads", large.sends, 30),
+      within("The same: last vote acknowledged", large.ackMs, 1000),
+      within("The same: last vote to last call", large.ranMs, 20_000),
+      against(`${sizes}: time`, large.wholeMs, small.wholeMs, 12, ms),
+      against(`${sizes}: SQL statements`, large.statements, small.statements, 12, fixed),
+      [
+        `A script sums ${fixed(sum.rows)} rows: added memory`,
+        `${mb(sum.moreMb)}, in a run of ${fixed(sum.ms / 1000, 1)} s`,
+        "under 400 MB",
+        atMost(sum.moreMb, 400),
+      ],
+    ];
+  },
   processes({ runs, shares, duplicates }) {
     const twice = Object.values(duplicates).reduce((sum, count) => sum + count);
     const verdict = twice === 0 && !shares.includes(0) ? "met" : "**missed**";

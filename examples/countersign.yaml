@@ -15,6 +15,10 @@ tiers:
     remind: 4h
     escalate: { after: 1d, to: admins } # admins may then sign too; it still takes two
 
+# Looked up before a call is judged, shown on its card, and checked again before it runs.
+facts:
+  order: { for: [shop_refund], tool: shop_get_order, args: { id: args.order }, show: [status] }
+
 # Every rule that matches counts, and the strictest wins.
 # With no match, a tool that only reads is low and any other is medium.
 rules:
@@ -40,6 +44,11 @@ rules:
 
   - tool: vendor_*
     tier: low # these only set the scene in the sample portal
+
+  - tool: shop_refund
+    when: facts.order.status == "late"
+    tier: high
+    reason: Refunds for late deliveries need two approvers.
 
 # The sample portal, which vendor.js serves. Keep the port: without one, every service on this machine is listed.
 web:

@@ -68,6 +68,23 @@ export const GUARDS = [
     "scenarios/approvals",
     "altered in the database",
   ),
+  guard(2, "slack/approvals/bundle-card", "list !== null || hasFile", "true", "agent/bulk", "without its file"),
+  guard(
+    2,
+    "slack/approvals/listeners",
+    "!submitted.value.endsWith(choiceOf(leftOut))",
+    "false",
+    "agent/bulk",
+    "leaves out rows",
+  ),
+  guard(
+    2,
+    "slack/approvals/listeners",
+    "!click.value.endsWith(choiceOf(unknown))",
+    "false",
+    "agent/bulk",
+    "calls in doubt",
+  ),
   guard(2, "runs/replies", "if (more.length > 0) return WHICH;", "", "agent/typed-replies", "with two requests open"),
 
   guard(
@@ -172,5 +189,6 @@ export const GUARDS = [
     "agent/stopping",
     "even behind a reply",
   ),
+  guard(8, "runs/scripts", "run.feedback.length > feedbackSeen", "false", "agent/bulk", "feedback that comes"),
   guard(8, "agent/thread", "await lease.confirm(tx);", "", "agent/stopping", "lost its lease"),
 ];

@@ -16,7 +16,7 @@ const SLOW = [
   "deploy/image",
   "eval/eval",
   "examples/invoice",
-  "faults/{checks,outages}",
+  "faults/{bulk,checks,outages}",
   "operations/{keeping,limits,roles,shutdown,watching}",
   "package/install",
   "playground/{crossed-clicks,page}",

@@ -19,7 +19,7 @@ const refundTheOrder = (request) => call("refund", { order: /order (\S+)/.exec(s
 
 export const waitFor = (probe, what) => until(probe, what, PATIENCE_MS);
 
-export async function startSite({ servers, onStop }, { hasBudget = true } = {}) {
+export async function startSite({ servers, onStop }, { hasBudget = true, config = "countersign.yaml" } = {}) {
   const [slack, model, databaseUrl] = await Promise.all([
     startSlack(),
     startModel({ keep: 10_000 }),
@@ -36,7 +36,7 @@ export async function startSite({ servers, onStop }, { hasBudget = true } = {}) 
   const sql = async (text, values) => (await pool.query(text, values)).rows;
 
   async function startApp() {
-    const app = startChild(MAIN, ["start"], { cwd: FOLDER, env });
+    const app = startChild(MAIN, ["start", "--config", config], { cwd: FOLDER, env });
     onStop(app.stop);
     app.child.on("message", ({ called }) => {
       if (!called) return;

@@ -30,7 +30,8 @@ async function withRefunds(order) {
 
 async function findOrder(id) {
   const order = (await storedOrders()).find((each) => each.id === id);
-  if (!order) throw new Error(`There is no order ${id}.`);
+  const isSample = SAMPLE_ORDERS.some((each) => each.id === id);
+  if (!order) throw new Error(`There is no order ${id}.${isSample ? ` ${RESET}` : ""}`);
   return withRefunds(order);
 }
 
@@ -48,7 +49,10 @@ export const listOrders = defineTool({
   name: "shop_list_orders",
   description: `Sample shop: the orders, as JSON or as CSV with the columns ${COLUMNS.join(", ")}.`,
   input: z.object({
-    status: z.enum(["delivered", "returned", "damaged", "lost"]).optional().describe("Only orders with this status"),
+    status: z
+      .enum(["delivered", "returned", "damaged", "lost", "late"])
+      .optional()
+      .describe("Only orders with this status"),
     format: z.enum(["json", "csv"]).default("json"),
   }),
   readOnly: true,

@@ -29,13 +29,14 @@ import { recordResult } from "./outcome.js";
 import { supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { actionsIn, selectActions } from "./store.js";
+import { BIG_OVER } from "./view.js";
 
 /** A vote cannot wake work that is already running, so while a slow call is out we look for newly approved ones. */
 const LOOK_AGAIN_MS = 500;
 /** How many lookups and calls one batch may have out at once. Each source has its own limit as well. */
 const MOST_OUT = 32;
 /** Drawing a big batch reads all of it, so its cards are redrawn at intervals and not for every result. */
-const BIG = { calls: 50, redrawMs: 2000 };
+const BIG = { calls: BIG_OVER, redrawMs: 2000 };
 
 export const SKIPPED = "Skipped: an earlier call of the same turn did not succeed.";
 

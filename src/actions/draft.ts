@@ -148,6 +148,7 @@ export function enter(command: Command, drafts: Action[]): void {
   const { tx, scope, policy, now } = command;
   const waiting = drafts.filter(({ status }) => status === "pending");
   shareCards(waiting);
+  shareCards(drafts.filter(({ status }) => status === "forbidden"));
   addActions(command, drafts);
   const asker = {
     requester: asRecorded(policy, command.requester),

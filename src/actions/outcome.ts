@@ -1,5 +1,7 @@
+import { sha256 } from "../base/text.js";
+import { only } from "../db/database.js";
 import { tell } from "../people/notes.js";
-import { readPerson } from "../people/people.js";
+import { readPerson, type Person } from "../people/people.js";
 import { ADMINS } from "../policy/policy.js";
 import type { ToolResult } from "../tools/tool.js";
 import { approversOf, inPerson, LIVE, needsPeople, OPEN, type Action } from "./action.js";
@@ -7,9 +9,10 @@ import { attach } from "./attachments.js";
 import { delayAction } from "./claim.js";
 import { refuse, withScope, type Command, type Refused } from "./command.js";
 import { move } from "./move.js";
+import { keepProposed } from "./scripts.js";
 import type { Services } from "./services.js";
 import { asRecorded, isAdmin, signerOf } from "./signers.js";
-import { actionsOf, readAction } from "./store.js";
+import { actionsOf, actionsWithIds } from "./store.js";
 
 /** Someone said that a call did not happen, and it did. What was proposed on their word would do it twice. */
 async function stopRetries(command: Command, { id, digest, number, tool, requester }: Action): Promise<void> {
@@ -25,11 +28,18 @@ async function stopRetries(command: Command, { id, digest, number, tool, request
 async function store(
   command: Command,
   action: Action,
-  { outcome, text, images, files }: ToolResult,
+  { outcome, text, images, files, proposed }: ToolResult,
   data = {},
 ): Promise<void> {
   if (outcome === "in_doubt") return;
-  move(command, action, outcome, { reason: outcome === "failed" ? text : null, changes: { result: text }, data });
+  // The trail outlives the result, and lets an auditor check any copy of it.
+  const digest = !action.readOnly && { resultDigest: sha256(text) };
+  move(command, action, outcome, {
+    reason: outcome === "failed" ? text : null,
+    changes: { result: text },
+    data: { ...data, ...digest },
+  });
+  await keepProposed(command, action, proposed);
   await attach(command, action.id, "image", images ?? []);
   await attach(command, action.id, "file", files ?? []);
 }
@@ -65,24 +75,32 @@ export function giveUpCall(command: Command, action: Action, reason: string): vo
 
 export type SettleRefusal = "not_allowed" | "may_not_settle" | "settled";
 
-/** To settle is for a person to say whether a call of unknown outcome took effect. This works after a cancel too. */
-export function settleUnknown(
-  services: Services,
-  id: string,
-  by: string,
-  wentThrough: boolean,
-): Promise<{ ok: true } | Refused<SettleRefusal>> {
+type Settled = { ok: true } | Refused<SettleRefusal>;
+
+function settleOne(command: Command, action: Action, person: Person, wentThrough: boolean): Settled {
+  const [{ id }, by] = [action, person.id];
+  if (action.status !== "unknown") return refuse(command, by, "settle", "settled", id);
+  const isConcerned = [action.requester, ...approversOf(action)].includes(by) || isAdmin(command.policy, person);
+  if (!isConcerned) return refuse(command, by, "settle", "may_not_settle", id);
+
+  const result = `No result came back. ${person.name} says that it ${wentThrough ? "went through" : "did not happen"}.`;
+  const details = { by, reason: result, changes: { result }, data: { person: asRecorded(command.policy, person) } };
+  move(command, action, wentThrough ? "succeeded" : "failed", details);
+  return { ok: true };
+}
+
+/**
+ * To settle is for a person to say whether calls of unknown outcome took effect. This works after a cancel too.
+ * `wentThrough` is by the ids of actions of one scope. It is refused only if none of the answers counted.
+ */
+export function settleUnknown(services: Services, by: string, wentThrough: Map<string, boolean>): Promise<Settled> {
+  const ids = [...wentThrough.keys()];
+  const [id = ""] = ids;
   return withScope(services, "settle", { action: id }, async (command) => {
-    const action = await readAction(command.tx.db, id);
+    const actions = (await actionsWithIds(command.tx.db, ids)).filter(({ scopeId }) => scopeId === command.scope.id);
     const person = await readPerson(command.tx.db, by);
     if (!person || !signerOf(command.policy, person)) return refuse(command, by, "settle", "not_allowed", id);
-    if (action?.status !== "unknown") return refuse(command, by, "settle", "settled", id);
-    const isConcerned = [action.requester, ...approversOf(action)].includes(by) || isAdmin(command.policy, person);
-    if (!isConcerned) return refuse(command, by, "settle", "may_not_settle", id);
-
-    const result = `No result came back. ${person.name} says that it ${wentThrough ? "went through" : "did not happen"}.`;
-    const details = { by, reason: result, changes: { result }, data: { person: asRecorded(command.policy, person) } };
-    move(command, action, wentThrough ? "succeeded" : "failed", details);
-    return { ok: true };
+    const outcomes = actions.map((action) => settleOne(command, action, person, wentThrough.get(action.id) === true));
+    return outcomes.find(({ ok }) => ok) ?? only(outcomes);
   });
 }

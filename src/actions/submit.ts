@@ -37,8 +37,7 @@ export interface Submission {
   areIndependent?: boolean;
 }
 
-/** Validates calls and looks up their facts. It talks to tools, so it runs outside any transaction. */
-export async function checkCalls(
+async function prepareAll(
   services: Services,
   scope: Asker,
   calls: AskedCall[],
@@ -54,6 +53,15 @@ export async function checkCalls(
     else if (result.ok) prepared.push({ ok: true, proposal: { ...result, spec: tool.spec, why } });
     else prepared.push({ ...result, refusal: "invalid" });
   }
+  return prepared;
+}
+
+async function withFacts(
+  services: Services,
+  scope: Asker,
+  prepared: Checked[],
+  signal: AbortSignal,
+): Promise<Checked[]> {
   const lookUpFacts = await factFinder(services, scope, signal);
   return Promise.all(
     prepared.map(async (call): Promise<Checked> => {
@@ -62,6 +70,33 @@ export async function checkCalls(
       return facts.ok ? { ok: true, proposal: { ...call.proposal, facts } } : { ...facts, refusal: "lookup_failed" };
     }),
   );
+}
+
+/** Validates calls and looks up their facts. It talks to tools, so it runs outside any transaction. */
+export async function checkCalls(
+  services: Services,
+  scope: Asker,
+  calls: AskedCall[],
+  signal: AbortSignal,
+): Promise<Checked[]> {
+  return withFacts(services, scope, await prepareAll(services, scope, calls, signal), signal);
+}
+
+/** The same for calls that go together or not at all. Nothing is looked up for a batch in which one is invalid. */
+export async function checkAll(
+  services: Services,
+  scope: Asker,
+  calls: AskedCall[],
+  signal: AbortSignal,
+): Promise<{ ok: true; proposals: Proposal[] } | (Unfit & { index: number })> {
+  const prepared = await prepareAll(services, scope, calls, signal);
+  const all = prepared.every(({ ok }) => ok) ? await withFacts(services, scope, prepared, signal) : prepared;
+  const proposals: Proposal[] = [];
+  for (const [index, checked] of all.entries()) {
+    if (!checked.ok) return { ...checked, index };
+    proposals.push(checked.proposal);
+  }
+  return { ok: true, proposals };
 }
 
 /** The second half of `submit`, for a caller that commits something of its own with the batch. */
@@ -102,12 +137,9 @@ export async function submit(
   calls: AskedCall[],
   submission: Submission & { signal?: AbortSignal } = {},
 ): Promise<{ ok: true; actions: Action[] } | (Unfit & { index: number })> {
-  const proposals: Proposal[] = [];
-  const { signal = new AbortController().signal } = submission;
-  for (const [index, checked] of (await checkCalls(services, scope, calls, signal)).entries()) {
-    if (!checked.ok) return { ...checked, index };
-    proposals.push(checked.proposal);
-  }
+  const checked = await checkAll(services, scope, calls, submission.signal ?? new AbortController().signal);
+  if (!checked.ok) return checked;
+  const { proposals } = checked;
   return services.database.transact("submit", async (tx) => {
     openScope(tx, scope);
     return {

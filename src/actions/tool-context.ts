@@ -4,6 +4,7 @@ import { actions, toolState } from "../db/schema.js";
 import type { ToolContext } from "../tools/tool.js";
 import type { Scope } from "./action.js";
 import { filesForTools } from "./files.js";
+import { resultsOfProposed } from "./scripts.js";
 import type { Services } from "./services.js";
 
 const [IV, TAG] = [12, 16];
@@ -57,10 +58,10 @@ export function toolContext(
     async result(number: number): Promise<string | null> {
       if (!Number.isInteger(number) || Math.abs(number) > 2 ** 30) return null;
       const [row] = await db
-        .select({ result: actions.result })
+        .select({ id: actions.id, result: actions.result })
         .from(actions)
         .where(and(eq(actions.scopeId, scope.id), eq(actions.number, number), eq(actions.status, "succeeded")));
-      return row?.result ?? null;
+      return row ? ((await resultsOfProposed(db, scope.id, row.id)) ?? row.result) : null;
     },
   };
 }

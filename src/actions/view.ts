@@ -9,6 +9,9 @@ import { signersAmong } from "./signers.js";
 // The one way to see actions. Every card, direct message, Home row and reminder is drawn from this, so they cannot
 // disagree about who is awaited. It is pure.
 
+/** More calls than this are too many to read in Slack, or to draw again for each result. */
+export const BIG_OVER = 50;
+
 /** Actions that share a card. Most cards have one. */
 export type Together = [Action, ...Action[]];
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { checkCalls, type AskedCall } from "../actions/submit.js";
+import { checkCalls, type AskedCall, type Unfit } from "../actions/submit.js";
 import { storable } from "../base/text.js";
 import { only } from "../db/database.js";
 import type { FunctionSpec, Turn } from "../model/model.js";
@@ -65,6 +65,20 @@ export function replanReason({ calls }: Turn): string | null {
   return reason === undefined ? null : reason.trim() || "No reason was given.";
 }
 
+/** Takes the call's own `_why` out of its arguments. */
+export function askedWith(tool: string, args: unknown, why: string): AskedCall {
+  if (!isObject(args)) return { tool, args, why };
+  const { _why: own, ...rest } = args;
+  return { tool, args: rest, why: (typeof own === "string" && storable(own).trim()) || why };
+}
+
+export function describeUnfit(tool: string, unfit: Unfit): string {
+  if (unfit.refusal === "unknown_tool") return outsideThePlan(tool);
+  return unfit.refusal === "invalid"
+    ? `Invalid: ${describeProblems(unfit.problems)}`
+    : `Not asked, so it did not run. ${unfit.problem}`;
+}
+
 /** Validates each call of a turn. Nothing is repaired by guessing: what is wrong goes back to the model. */
 export async function prepareCalls(
   agent: Agent,
@@ -95,9 +109,10 @@ export async function prepareCalls(
     const { screen } = tool.spec;
     if (screen && screens.has(screen)) return { name, refusal: ONE_AT_A_TIME };
     if (screen) screens.add(screen);
-    if (tool.spec.readOnly || !isObject(args.value)) return { name, asked: { tool: name, args: args.value, why } };
-    const { _why: own, ...rest } = args.value;
-    return { name, asked: { tool: name, args: rest, why: (typeof own === "string" && storable(own).trim()) || why } };
+    return {
+      name,
+      asked: tool.spec.readOnly ? { tool: name, args: args.value, why } : askedWith(name, args.value, why),
+    };
   };
   const calls = turn.calls.map(read);
   const checked = await checkCalls(
@@ -111,14 +126,6 @@ export async function prepareCalls(
     if (!("asked" in call)) return call;
     const { name } = call;
     const next = only(checked.splice(0, 1));
-    if (next.ok) return { name, proposal: next.proposal };
-    if (next.refusal === "unknown_tool") return { name, refusal: outsideThePlan(name) };
-    return {
-      name,
-      refusal:
-        next.refusal === "invalid"
-          ? `Invalid: ${describeProblems(next.problems)}`
-          : `Not asked, so it did not run. ${next.problem}`,
-    };
+    return next.ok ? { name, proposal: next.proposal } : { name, refusal: describeUnfit(name, next) };
   });
 }

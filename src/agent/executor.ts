@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { hasEnded, needsPeople, type Action } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
+import { proposedBy } from "../actions/scripts.js";
 import { cut } from "../base/text.js";
 import { steps, type TurnCall } from "../db/schema.js";
 import type { Part } from "../model/model.js";
@@ -15,6 +16,7 @@ import { EXECUTOR, systemPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
 import { historyOf } from "./results.js";
 import { look } from "./screen.js";
+import { submitScripts } from "./scripts.js";
 import { fileParts, section, taskSections } from "./sections.js";
 
 /** As things stood when the step began, so that all its turns share a prefix. */
@@ -38,6 +40,12 @@ async function contextOf(agent: Agent, scene: Scene, step: Step): Promise<Part[]
   ];
 }
 
+/** The action that a call became and, if that is a script, those that it proposed. */
+function madeBy(call: TurnCall, actions: Action[]): Action[] {
+  const action = "action" in call ? actions.find(({ number }) => number === call.action) : undefined;
+  return action ? [action, ...proposedBy(actions, action)] : [];
+}
+
 async function endingOf(
   agent: Agent,
   scene: Scene,
@@ -48,8 +56,7 @@ async function endingOf(
 ): Promise<Ending> {
   const actions = actionsOfStep(scene, step);
   const didNotWork = (call: TurnCall): boolean =>
-    "refusal" in call ||
-    ("action" in call && actions.find(({ number }) => number === call.action)?.status !== "succeeded");
+    "refusal" in call || madeBy(call, actions).some(({ status }) => status !== "succeeded");
   const hasFailed = turns.at(-1)?.calls.some(didNotWork) ?? false;
   const wasRefused = actions.some(({ status }) => ["rejected", "expired", "forbidden", "withdrawn"].includes(status));
   const actedOn = scene.specs.filter(
@@ -73,9 +80,8 @@ async function endingOf(
 }
 
 function turnsSinceAPerson(turns: StoredTurn[], actions: Action[]): number {
-  const asked = new Set(actions.filter(needsPeople).map(({ number }) => number));
   const reached = turns.findLastIndex(({ calls }) =>
-    calls.some((call) => "question" in call || ("action" in call && asked.has(call.action))),
+    calls.some((call) => "question" in call || madeBy(call, actions).some(needsPeople)),
   );
   return turns.length - 1 - reached;
 }
@@ -134,6 +140,9 @@ export async function workStep(agent: Agent, stepId: string, lease: Lease): Prom
     const step = scene?.steps.find(({ id }) => id === stepId);
     if (!scene || step?.status !== "running" || !actionsOfStep(scene, step).every(hasEnded)) return;
     if (openQuestions(scene).some((question) => question.stepId === stepId)) return;
-    if (!(await takeTurn(agent, scene, step, await turnsOf(agent.database.db, stepId), lease))) return;
+    const turns = await turnsOf(agent.database.db, stepId);
+    const last = turns.at(-1);
+    if (last && (await submitScripts(agent, scene, step, last, lease))) continue;
+    if (!(await takeTurn(agent, scene, step, turns, lease))) return;
   }
 }

@@ -1,17 +1,17 @@
 // What the model is told of a run's files, and what it has therefore not seen when it answers.
 import { z } from "zod";
-import { argsOf } from "../actions/action.js";
+import { argsOf, type Action } from "../actions/action.js";
 import { readAttachmentsById } from "../actions/attachments.js";
 import { filesOf, isPicture, type Reading, readingOf, type ScopeFile } from "../actions/files.js";
+import { proposedBy, withoutProposed } from "../actions/scripts.js";
 import { readResults } from "../actions/store.js";
 import { cut, plural } from "../base/text.js";
 import type { Unseen } from "../db/schema.js";
 import type { Part } from "../model/model.js";
 import { tell } from "../people/notes.js";
 import type { Agent, Scene } from "./agent.js";
+import { RESULTS_SHOWN, RUN_CODE } from "./scripts.js";
 import { fileParts, section } from "./sections.js";
-
-export const RUN_CODE = "run_code";
 
 /** Tools may return any number of files. The model is shown the newest, and told the names of the rest. */
 const SHOWN_FROM_TOOLS = 5;
@@ -91,7 +91,7 @@ export async function unseenBy({ database: { db }, settings }: Agent, scene: Sce
   });
 
   const inputs = new Set(scripted.flatMap((args) => Object.values(args.inputs)));
-  const unread = succeeded.filter(({ number }) => !inputs.has(number));
+  const unread = withoutProposed(succeeded).filter(({ number }) => !inputs.has(number));
   const lengths = await readResults(
     db,
     scene.run.id,
@@ -99,6 +99,8 @@ export async function unseenBy({ database: { db }, settings }: Agent, scene: Sce
     0,
   );
   const wasCut = ({ id }: { id: string }): boolean => (lengths.get(id)?.length ?? 0) > settings.limits.resultCharacters;
-  const tools = new Set(unread.filter(wasCut).map(({ tool }) => tool));
+  const readsOf = (script: Action): Action[] => proposedBy(succeeded, script).filter(({ readOnly }) => readOnly);
+  const unshown = scripts.flatMap((script) => (inputs.has(script.number) ? [] : readsOf(script).slice(RESULTS_SHOWN)));
+  const tools = new Set([...unread.filter(wasCut), ...unshown].map(({ tool }) => tool));
   return [...files, ...[...tools].map((name): Unseen => ({ kind: "result", name }))];
 }

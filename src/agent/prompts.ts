@@ -64,7 +64,7 @@ function howItWorks({ limits }: Settings): string {
 - To stop a task they type "cancel" in its thread or click Cancel Run; what has run stays done. To change it they reply there, or click Request Changes (${MOST_REVISIONS} revisions) or Edit on a call.
 - Only they approve their plan. Approvers sign with a card's buttons, never by typing; nobody signs for a group on their own request.
 - Your Home tab lists what waits for them, their runs, and the lessons kept from their answers, which they can delete.
-- Limits: ${n(limits.steps)} steps and ${n(limits.actions)} calls a run, ${n(limits.unfinishedRuns)} unfinished runs a person.
+- Limits: ${n(limits.steps)} steps and ${n(limits.actions)} calls a run${limits.proposedActions ? ` (scripts may propose ${n(limits.proposedActions)} more)` : ""}, ${n(limits.unfinishedRuns)} unfinished runs a person.
 - They can attach pictures, CSV, Excel, PDF, Word, JSON and text: ${MOST_FILES} files a task, 20 MB and 100,000 rows each.`;
 }
 

@@ -1,4 +1,5 @@
 import type { Action } from "../actions/action.js";
+import { proposedBy, withoutProposed } from "../actions/scripts.js";
 import { readResults } from "../actions/store.js";
 import { cut } from "../base/text.js";
 import type { Part } from "../model/model.js";
@@ -7,6 +8,7 @@ import type { Step } from "../runs/run.js";
 import { actionsOfStep, currentActions, type RunState } from "../runs/state.js";
 import type { Agent, Scene } from "./agent.js";
 import { filesSection } from "./files.js";
+import { describeProposed, RUN_CODE } from "./scripts.js";
 import { section } from "./sections.js";
 
 /** The results in one prompt share about this many characters, and so do the steps' summaries. */
@@ -19,18 +21,21 @@ function shareOf(room: number, among: number, least: number): number {
 /** Describes calls with as much of their results as there is room for. With no room, results are left out. */
 async function callDescriber(
   { database, settings }: Agent,
-  { run }: RunState,
+  { run, actions: all }: RunState,
   actions: Action[],
   room: number,
 ): Promise<(action: Action) => object> {
   const each = Math.min(settings.limits.resultCharacters, shareOf(room, actions.length, 100));
   const results = await readResults(database.db, run.id, room > 0 ? actions.map(({ id }) => id) : [], each);
   const forArgs = Math.max(each, 500);
-  return ({ id, number, tool, args, status, reason, editedBy }) => {
+  return (action) => {
+    const { id, number, tool, args, status, reason, editedBy } = action;
+    const calls = tool === RUN_CODE ? proposedBy(all, action) : [];
+    const proposed = calls.length > 0 && { proposed: describeProposed(calls).join("\n") };
     const { text = "", length = 0 } = results.get(id) ?? {};
     const result = length > each ? `${text}… (cut from ${length} characters)` : text || reason;
     const shown: unknown = args.length > forArgs ? cut(args, forArgs) : JSON.parse(args);
-    return { number, tool, args: shown, status, ...(editedBy && { edited: true }), result };
+    return { number, tool, args: shown, status, ...(editedBy && { edited: true }), result, ...proposed };
   };
 }
 
@@ -42,7 +47,7 @@ export async function progressSection(
 ): Promise<Part[]> {
   const known = state.steps
     .filter((step) => step.status !== "dropped" && step.status !== "reached" && isKnown(step))
-    .map((step) => ({ step, actions: actionsOfStep(state, step) }));
+    .map((step) => ({ step, actions: withoutProposed(actionsOfStep(state, step)) }));
   const describe = await callDescriber(
     agent,
     state,
@@ -71,7 +76,9 @@ export async function runsSection(
   const lines: string[] = [];
   for (const state of states) {
     const { task, status, ending, feedback, requester } = state.run;
-    const actions = currentActions(state).filter((action) => firstNumber === undefined || action.status !== "pending");
+    const actions = withoutProposed(currentActions(state)).filter(
+      (action) => firstNumber === undefined || action.status !== "pending",
+    );
     const isTheirs = requester === reader;
     const describe = await callDescriber(agent, state, actions, isTheirs ? ROOM / 10 : 0);
     const line = {

@@ -1,18 +1,22 @@
 import type { Action } from "../actions/action.js";
 import { readAttachments } from "../actions/attachments.js";
 import { SKIPPED } from "../actions/batch.js";
+import { proposedBy, withoutProposed } from "../actions/scripts.js";
 import { readResults } from "../actions/store.js";
+import { cut } from "../base/text.js";
 import type { TurnCall } from "../db/schema.js";
 import type { Part, PastTurn } from "../model/model.js";
 import { readPeople } from "../people/people.js";
 import type { Step, StoredTurn } from "../runs/run.js";
 import { actionsOfStep } from "../runs/state.js";
 import type { Agent, Scene } from "./agent.js";
+import { describeProposed, inOneLine, RESULTS_SHOWN } from "./scripts.js";
 
 const NOT_AGAIN = "Do not try it again.";
 
 /** Only the newest pictures are worth their tokens. */
 const ACTIONS_WITH_IMAGES = 2;
+const SAMPLE_CHARACTERS = 500;
 
 function outcomeOf(
   { status, number, cause, reason, endedBy }: Action,
@@ -33,15 +37,39 @@ function outcomeOf(
 export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: StoredTurn[]): Promise<PastTurn[]> {
   const { db } = agent.database;
   const most = agent.settings.limits.resultCharacters;
-  const actions = actionsOfStep(scene, step);
+  const all = actionsOfStep(scene, step);
+  const actions = withoutProposed(all);
   const ids = actions.map(({ id }) => id);
+  const samplesOf = (script: Action): Action[] =>
+    proposedBy(all, script)
+      .filter(({ status }) => status === "succeeded")
+      .slice(0, RESULTS_SHOWN);
   const results = await readResults(db, scene.run.id, ids, most);
+  const samples = await readResults(
+    db,
+    scene.run.id,
+    actions.flatMap(samplesOf).map(({ id }) => id),
+    SAMPLE_CHARACTERS + 1,
+  );
   const images = await readAttachments(db, scene.run.id, ids.slice(-ACTIONS_WITH_IMAGES), "image");
   const people = await readPeople(
     db,
     actions.flatMap(({ endedBy, editedBy }) => [endedBy, editedBy]),
   );
   const nameOf = (id: string): string => people.get(id)?.name ?? id;
+
+  const aboutProposed = (script: Action): string[] => {
+    const calls = proposedBy(all, script);
+    if (calls.length === 0) return [];
+    const first = samplesOf(script).map(
+      (call) => `- ${inOneLine(call)} gave: ${cut(samples.get(call.id)?.text ?? "", SAMPLE_CHARACTERS)}`,
+    );
+    return [
+      ...describeProposed(calls, scene.policy),
+      ...(first.length > 0 ? ["The first that succeeded:", ...first] : []),
+      `To read every result, run a script with inputs: {"calls": ${script.number}}. Never propose again what succeeded or was refused.`,
+    ];
+  };
 
   const resultOf = (call: TurnCall): Part[] => {
     if ("refusal" in call) return [{ type: "text", text: call.refusal }];
@@ -55,7 +83,10 @@ export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: S
     const pictures = images
       .filter(({ owner }) => owner === action.id)
       .map(({ mediaType, bytes }): Part => ({ type: "image", mediaType, bytes }));
-    return [{ type: "text", text: outcomeOf(action, output, nameOf) + edit }, ...pictures];
+    return [
+      { type: "text", text: outcomeOf(action, [output, ...aboutProposed(action)].join("\n"), nameOf) + edit },
+      ...pictures,
+    ];
   };
   return turns.map(({ raw, calls }) => ({ raw, results: calls.map(resultOf) }));
 }

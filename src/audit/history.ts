@@ -32,6 +32,7 @@ const followed = z.object({
   choice: z.enum(["approve", "reject"]).optional(),
   voter: person.optional(),
   to: z.string().optional(),
+  resultDigest: z.string().optional(),
   signers: z.array(z.object({ id: z.string() })).optional(),
 });
 
@@ -86,6 +87,10 @@ export interface ActionHistory {
   /** The person who gave it that status, if one did. */
   outcomeBy: string | null;
   outcomeReason: string | null;
+  /** For a call that changes things: the SHA-256 of what its tool answered. */
+  resultDigest: string | null;
+  /** The start of that answer, until retention removes it. */
+  result: string | null;
 }
 
 /** A report that left out what it could not read would pass for whole. */
@@ -132,6 +137,8 @@ export function beginHistory(event: StoredEvent): ActionHistory {
     outcomeAt: event.at,
     outcomeBy: null,
     outcomeReason: reason ?? null,
+    resultDigest: null,
+    result: null,
   };
 }
 
@@ -150,7 +157,7 @@ export function extendHistory(history: ActionHistory, event: StoredEvent): void 
       });
   }
   if (!event.kind.startsWith("action.") || event.kind === "action.resent") return;
-  const { reason, choice, voter, to, signers } = read(followed, event);
+  const { reason, choice, voter, to, signers, resultDigest } = read(followed, event);
   if (event.kind === "action.voted") {
     if (voter && choice) history.votes.push({ ...voter, choice, at: event.at, counted: false });
   } else if (event.kind === "action.escalated") {
@@ -165,5 +172,6 @@ export function extendHistory(history: ActionHistory, event: StoredEvent): void 
     history.outcomeAt = event.at;
     history.outcomeBy = event.actor;
     history.outcomeReason = reason ?? null;
+    history.resultDigest = resultDigest ?? null;
   }
 }

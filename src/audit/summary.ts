@@ -1,13 +1,12 @@
 import { addDecimals } from "../base/decimal.js";
 import type { Database } from "../db/database.js";
+import { SUMMED } from "../policy/amounts.js";
 import type { ActionHistory } from "./history.js";
 import { reportActions, type ReportFilter } from "./report.js";
 
 /** Fewer decisions than this say little about a rule. */
 const ENOUGH_DECISIONS = 10;
 const QUICK_SECONDS = 30;
-/** The arguments that hold money or goods. Adding up others, such as ids, would mean nothing. */
-const SUMMED = /^(amount|total|quantity)(_[a-z]{1,12})?$/;
 
 export interface Sum {
   argument: string;

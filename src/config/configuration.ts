@@ -82,7 +82,7 @@ export function parseConfiguration(
     tools: { ...tools, secrets: secretsOf(tools, notices, substitutions) },
     plans: { approve: written.plans?.approve ?? "always" },
     instructions: written.instructions || null,
-    limits: { ...DEFAULT_LIMITS, ...written.limits },
+    limits: { ...DEFAULT_LIMITS, ...written.limits, ...(written.limits?.actions && { proposedActions: null }) },
     notices,
     audit: { channel: written.audit?.channel ?? null },
     retentionMs: written.retention ?? null,

@@ -13,6 +13,8 @@ export interface Limits {
   turns: number;
   replans: number;
   actions: number;
+  /** How many calls scripts may propose besides those. Null if `actions` is set, which then counts both. */
+  proposedActions: number | null;
   tokens: number;
   unfinishedRuns: number;
   /** How much of one result the model sees. */

@@ -3,6 +3,7 @@ import { eq } from "drizzle-orm";
 import { attach } from "../actions/attachments.js";
 import { SKIPPED } from "../actions/batch.js";
 import type { Proposal } from "../actions/draft.js";
+import { countProposed } from "../actions/scripts.js";
 import { mayUse } from "../actions/signers.js";
 import { submitChecked } from "../actions/submit.js";
 import { cut } from "../base/text.js";
@@ -104,8 +105,10 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
       }),
     );
     const proposals = calls.flatMap((call) => ("proposal" in call ? [call.proposal] : []));
-    const most = services.settings.limits.actions;
-    if (scope.actionCount + proposals.length > most) {
+    const { actions: most, proposedActions } = services.settings.limits;
+    const over = scope.actionCount + proposals.length - most;
+    // What scripts have proposed has a limit of its own.
+    if (over > 0 && (proposedActions === null || over > (await countProposed(tx.db, run.id)))) {
       await endRun(
         command,
         "failed",
@@ -126,7 +129,8 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
         command.record({ kind: "call.refused", data: { tool: cut(call.name, 80), reason: cut(call.refusal, 300) } });
       }
     }
-    tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number: taken.number, raw: taken.raw, calls: stored }));
+    const { number, raw, feedbackSeen } = taken;
+    tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number, raw, feedbackSeen, calls: stored }));
     return proposed.length === 0;
   });
 }

@@ -9,10 +9,12 @@ import { endRun } from "../runs/end.js";
 import { withRun } from "../runs/run.js";
 import { readBoard, type Board } from "./approvals/board.js";
 import { scopeCards } from "./approvals/cards.js";
+import { shareLists } from "./approvals/share-lists.js";
 import type { Card } from "./cards/card.js";
 import { Delivery } from "./delivery/deliver.js";
 import { uploadFiles } from "./delivery/files.js";
 import { groupsPlanned, readRunBoard, type RunBoard } from "./runs/board.js";
+import { addReceipt } from "./runs/receipt.js";
 import { runCards } from "./runs/run-cards.js";
 import type { SlackServices } from "./services.js";
 
@@ -83,13 +85,15 @@ async function readWithPeople(slack: SlackServices, id: string): Promise<RunBoar
 
 /** Draws all of a scope's cards from its state, with its run's if it has one, and sends those that have changed. */
 export async function showScope(slack: SlackServices, id: string, lease: Lease): Promise<Again> {
-  // A failed upload must not keep back the cards: the picture follows when it can.
-  const failedUploads = await uploadFiles(slack, id).then(
-    () => [],
-    (error: unknown) => [error],
-  );
+  // A failed upload must not keep back the cards: the file follows when it can.
+  const failedUploads: unknown[] = [];
+  const attempt = (upload: Promise<void>): Promise<unknown> =>
+    upload.catch((error: unknown) => failedUploads.push(error));
+  await attempt(uploadFiles(slack, id));
   const board = await readWithPeople(slack, id);
   if (!board) return;
+  await attempt(shareLists(slack, board));
+  if ("run" in board && (await addReceipt(slack, board))) await attempt(uploadFiles(slack, id));
   const delivery = new Delivery(slack, lease, board.sent, (await slack.database.now()).getTime());
   delivery.errors.push(...failedUploads);
   const draw = async (): Promise<Card[]> => {

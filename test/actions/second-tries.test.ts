@@ -33,7 +33,7 @@ test.each([
   const release = desk.shop.hold("refund");
   const first = await desk.refund(900);
   await desk.advance(first);
-  await settleUnknown(desk.services, first.id, INES, false);
+  await settleUnknown(desk.services, INES, new Map([[first.id, false]]));
   const retry = await desk.refund(900);
   desk.shop.set("refund", () => "Done");
   if (isRetried) await desk.advance(retry);

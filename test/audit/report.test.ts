@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { editAction } from "../../src/actions/edit.js";
 import { type ReportFilter, reportActions } from "../../src/audit/report.js";
+import { sha256 } from "../../src/base/text.js";
 import { collect, openOffice, POLICY, sample, tamper } from "./office.js";
 
 test("a row says who signed as they were then, and outlives the action's own records", async () => {
@@ -89,4 +90,21 @@ test("an event that cannot be read stops the report, and is named", async () => 
   await office.ask({ amount: 900 });
   await tamper(office.database, "update events set data = '{}' where kind = 'action.proposed'");
   await expect(collect(reportActions(office.database))).rejects.toThrow(/id 2 \(action.proposed\) cannot be read/);
+});
+
+test("a write's result is shown while it is stored and unchanged, and its digest for ever", async () => {
+  const office = await openOffice();
+  const refund = await office.ask({ amount: 50 });
+  await office.approve("U0INES", refund);
+  await office.carryOut(refund);
+  await office.carryOut(await office.ask({ id: "1" }, { tool: "shop_get_order" }));
+  const resultsAfter = async (change: string) => {
+    await office.database.pool.query(`update actions set result = ${change}`);
+    return (await collect(reportActions(office.database))).map(({ result, resultDigest }) => [result, resultDigest]);
+  };
+
+  const [digest, ofTheRead] = [sha256("Refunded."), [null, null]];
+  expect(await resultsAfter("result")).toEqual([["Refunded.", digest], ofTheRead]);
+  expect(await resultsAfter("'Declined.'")).toEqual([[expect.stringContaining("does not match"), digest], ofTheRead]);
+  expect(await resultsAfter("null")).toEqual([[null, digest], ofTheRead]);
 });

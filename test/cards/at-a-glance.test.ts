@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { changesOf, sumsOf } from "../../src/slack/approvals/payload.js";
+import { describeSums } from "../../src/actions/sums.js";
+import { changesOf } from "../../src/slack/approvals/payload.js";
 import type { JsonObject } from "../../src/tools/tool.js";
 import { shows, textOf } from "../support/slack-screen.js";
 import { action, board, delivered, MEDIUM } from "./board.js";
@@ -33,17 +34,20 @@ test("arguments that the model wrote cannot pose as a click or a warning", () =>
 test.each<[JsonObject[], string[]]>([
   [[{ amount: 0.1 }, { amount: 0.2 }], ["amount adds up to 0.3"]],
   [[{ order: 1 }, { order: 2 }], []],
-  [[{ amount: 5 }, { amount: "900" }], []],
-  [[{ amount: 900 }, { amount: -900 }], []],
+  [[{ amount: 5 }, { amount: "900" }], ["amount adds up to 905"]],
+  [[{ amount: 5 }, { amount: "9,000" }], []],
+  [[{ amount: 5 }, {}], []],
+  [[{ amount: 1e15 }, { amount: 0.125 }], ["amount adds up to 1,000,000,000,000,000.125"]],
+  [[{ amount: 900 }, { amount: -900 }], ["amount adds up to 900, and its negative values to -900"]],
   [
     [
       { amount: 5, currency: "JPY" },
       { amount: 5, currency: "USD" },
     ],
-    [],
+    ["amount adds up to 5 JPY", "amount adds up to 5 USD"],
   ],
 ])("a sum is shown only where it cannot mislead: %j", (calls, sums) => {
-  expect(sumsOf(calls.map((args) => action({ args })))).toEqual(sums);
+  expect(describeSums(calls.map((args) => action({ args })))).toEqual(sums);
 });
 
 test("an edit deep in a long text shows the place that changed", () => {

@@ -190,6 +190,7 @@ export function board({ run, ...given }: Partial<Omit<RunBoard, "run">> & { run?
     sent,
     linkTo: (key) => (key === "thread" || sent.get(key)?.ts ? `${OURS}C0GENERAL/p1799746200000100` : null),
     pictures: new Map(),
+    lists: new Map(),
     isRetried: false,
     holding: [],
     takesTyping: true,

@@ -130,7 +130,7 @@ test("the CSV is totalled by real code", async () => {
 test("the forbidden call and the reset say what came of them", async () => {
   const forbidden = await play({ task: example("Delete").task }, () => "Forbidden: Never.");
   expect(forbidden.answer).toBe("The orders were not deleted. Forbidden: Never.");
-  expect((await play({ task: example("Reset").task })).answer).toContain("46 orders back");
+  expect((await play({ task: example("Reset").task })).answer).toContain("126 orders back");
 });
 
 test("the question is asked once, and its lesson used next time", async () => {

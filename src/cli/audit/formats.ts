@@ -56,6 +56,8 @@ const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
   facts: (it) => it.facts.map(({ label, value }) => `${label}: ${JSON.stringify(value) ?? "not set"}`).join("; "),
   questions: (it) =>
     it.inquiries.map(({ asker, question, answer }) => `${asker}: ${question} (${answer ?? "no answer"})`).join("; "),
+  result: (it) => it.result,
+  result_digest: (it) => it.resultDigest,
 };
 
 async function* asCsv(histories: Histories): AsyncGenerator<string> {

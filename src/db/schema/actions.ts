@@ -204,7 +204,7 @@ export const factLocks = pgTable(
   (table) => [index().on(table.actionId)],
 );
 
-export type AttachmentRole = "given" | "picture" | "image" | "file" | "before" | "after";
+export type AttachmentRole = "given" | "picture" | "image" | "file" | "before" | "after" | "proposed";
 
 export const attachments = pgTable(
   "attachments",

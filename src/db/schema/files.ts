@@ -1,5 +1,5 @@
-import { boolean, integer, pgTable, text, uuid } from "drizzle-orm/pg-core";
-import { attachments } from "./actions.js";
+import { boolean, integer, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import { attachments, scopes } from "./actions.js";
 
 /** What a file was found to hold. It is parsed when first needed, and only once. */
 export const readings = pgTable("readings", {
@@ -19,3 +19,18 @@ export const readings = pgTable("readings", {
   /** Whether a script has loaded it. */
   wasLoaded: boolean().notNull().default(false),
 });
+
+/** Where the CSV file of a big batch has been shared. */
+export const lists = pgTable(
+  "lists",
+  {
+    scopeId: uuid()
+      .notNull()
+      .references(() => scopes.id),
+    /** The card's bundle, and the place. */
+    key: text().notNull(),
+    /** Null if Slack refused it there. */
+    url: text(),
+  },
+  (table) => [primaryKey({ columns: [table.scopeId, table.key] })],
+);

@@ -140,6 +140,8 @@ export const turns = pgTable(
       .references(() => steps.id),
     number: integer().notNull(),
     raw: text().notNull(),
+    /** How many pieces of feedback the model had been shown. */
+    feedbackSeen: integer().notNull().default(0),
     calls: jsonb().$type<TurnCall[]>().notNull(),
   },
   (table) => [unique().on(table.stepId, table.number)],

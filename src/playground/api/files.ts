@@ -24,13 +24,16 @@ export const fileMethods: Record<string, Method> = {
     {
       files: z.array(z.object({ id: z.string(), title: z.string().optional() })).min(1),
       channel_id: z.string().optional(),
+      channels: z.string().optional(),
       thread_ts: z.string().optional(),
       initial_comment: z.string().default(""),
       blocks: z.unknown().optional(),
     },
-    (workspace, { channel_id, thread_ts, initial_comment: text, blocks, ...args }) => {
-      if (channel_id && !workspace.directory.channels.has(channel_id)) refuse("channel_not_found");
-      const channel = channel_id && writable(workspace, channel_id).id;
+    (workspace, { channel_id, channels, thread_ts, initial_comment: text, blocks, ...args }) => {
+      const named = [channel_id ?? [], channels?.split(",") ?? []].flat();
+      if (named.some((id) => !workspace.directory.channels.has(id))) refuse("channel_not_found");
+      if (thread_ts && named.length > 1) refuse("invalid_arguments");
+      const places = named.map((id) => writable(workspace, id).id);
       const comment = blocks && !text ? checked(workspace, { text, blocks }) : { text };
       const files = args.files.map(({ id, title }) => {
         const upload = workspace.files.uploads.get(id);
@@ -38,7 +41,7 @@ export const fileMethods: Record<string, Method> = {
         workspace.files.uploads.delete(id);
         return workspace.files.add(BOT, { name: upload.name, content: upload.content }, id, title);
       });
-      if (channel) workspace.messages.post({ ...comment, channel, thread_ts, user: BOT, files });
+      for (const channel of places) workspace.messages.post({ ...comment, channel, thread_ts, user: BOT, files });
       return { files: files.map((file) => filePayload(workspace, file)) };
     },
   ),

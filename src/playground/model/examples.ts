@@ -5,6 +5,7 @@ import { batchExample, quorumBatchExample } from "./examples/batch.js";
 import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
+import { lateExample } from "./examples/late.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
@@ -30,6 +31,7 @@ const SCRIPTS = [
   tripExample,
   batchExample,
   quorumBatchExample,
+  lateExample,
   questionExample,
   forbiddenExample,
   csvExample,
@@ -38,10 +40,11 @@ const SCRIPTS = [
   resetExample,
 ];
 
-export const EXAMPLES: Example[] = SCRIPTS.map(({ title, task, quote, feedback, hint }) => ({
+export const EXAMPLES: Example[] = SCRIPTS.map(({ title, task, quote, file, feedback, hint }) => ({
   title,
   task,
   quote,
+  file,
   feedback,
   hint,
 }));

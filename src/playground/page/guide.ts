@@ -14,11 +14,12 @@ const STEPS = [
 
 let isStarting = false;
 
-async function runExample({ task }: Example): Promise<void> {
+async function runExample({ task, file }: Example): Promise<void> {
   if (isStarting) return;
   isStarting = true;
   byId<HTMLDialogElement>("guide").close();
-  const sent = await say({ channel: FIRST_PLACE, text: `@${nameOf(state.screen.bot)} ${task}` });
+  const files = file ? [new File([file.text], file.name)] : [];
+  const sent = await say({ channel: FIRST_PLACE, text: `@${nameOf(state.screen.bot)} ${task}`, files });
   isStarting = false;
   // Off the example's button, so that a second Enter does not start it again.
   if (sent) byId("replies").focus();

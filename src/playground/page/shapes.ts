@@ -226,6 +226,8 @@ export interface Example {
   task: string;
   /** Words of a message in #support. Forwarding that message, or asking about it, also starts the example. */
   quote?: string;
+  /** Attached to the task. */
+  file?: { name: string; text: string };
   /** Feedback that gives a second version of the plan. */
   feedback?: string;
   /** What to try, or watch for. */

@@ -5,6 +5,7 @@ import { readControls } from "../../actions/policies.js";
 import { readRoster } from "../../actions/signers.js";
 import { actionsOf } from "../../actions/store.js";
 import {
+  BIG_OVER,
   bundleIdOf,
   bundleOf,
   isForTheTeam,
@@ -13,7 +14,7 @@ import {
   type Bundle,
   type Roster,
 } from "../../actions/view.js";
-import { attachments, scopes } from "../../db/schema.js";
+import { attachments, lists, scopes } from "../../db/schema.js";
 import type { Db } from "../../db/transaction.js";
 import { ADMINS, type Policy } from "../../policy/policy.js";
 import { permalink } from "../api.js";
@@ -33,6 +34,8 @@ export interface Board extends Roster {
   linkTo: (key: string) => string | null;
   /** Slack's file ids, by action. */
   pictures: Map<string, string>;
+  /** The addresses of big batches' files, by bundle and place. Null where Slack refused one. */
+  lists: Map<string, string | null>;
   /** Whether a typed "ok" would be taken now. */
   takesTyping: boolean;
 }
@@ -58,10 +61,11 @@ export async function boardFor(
   { scope, actions, inquiries }: Pick<Board, "scope" | "actions" | "inquiries">,
   more: (policy: Policy) => { groups: string[]; ids: (string | null)[] } = () => ({ groups: [], ids: [] }),
 ): Promise<Board> {
-  const [{ policy, paused }, sent, pictures] = await Promise.all([
+  const [{ policy, paused }, sent, pictures, shared] = await Promise.all([
     readControls(db),
     readSent(db, scope.id),
     readPictures(db, scope, actions),
+    actions.length > BIG_OVER ? db.select().from(lists).where(eq(lists.scopeId, scope.id)) : [],
   ]);
   const { groups, ids } = more(policy);
   // Admins' Home tabs list what a pause keeps back, and calls of unknown outcome.
@@ -78,7 +82,8 @@ export async function boardFor(
       key === "thread" ? { channel: scope.channel, ts: scope.thread, thread: null } : (sent.get(key) ?? {});
     return channel && ts ? permalink(identity, { channel, ts, thread }) : null;
   };
-  return { ...roster, scope, actions, inquiries, paused, sent, pictures, linkTo, takesTyping: false };
+  const files = new Map(shared.map(({ key, url }) => [key, url]));
+  return { ...roster, scope, actions, inquiries, paused, sent, pictures, lists: files, linkTo, takesTyping: false };
 }
 
 /** As of one moment. */

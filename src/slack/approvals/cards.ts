@@ -1,5 +1,6 @@
 import { approversOf, quorumOf, type Action } from "../../actions/action.js";
 import { inquiryCardKey, LONGEST_INQUIRY, type Inquiry } from "../../actions/inquiry.js";
+import { describeSums } from "../../actions/sums.js";
 import { bundlesOf, isForTheTeam, requesterCardKey, type Bundle } from "../../actions/view.js";
 import { describeNeed } from "../../policy/need.js";
 import { REQUESTER } from "../../policy/policy.js";
@@ -16,11 +17,12 @@ import {
   type Line,
 } from "../cards/blocks.js";
 import { nameOf, namesOf, type Card, type Content, type Timed } from "../cards/card.js";
-import { actionCard, callInBrief, unknownCard } from "./action-card.js";
+import { actionCard, callInBrief } from "./action-card.js";
+import { steady } from "./big-batch.js";
 import { signingKey, type Board } from "./board.js";
 import { bundleCard } from "./bundle-card.js";
 import { summaryOf } from "./evidence.js";
-import { sumsOf } from "./payload.js";
+import { unknownCards } from "./unknown-together.js";
 import {
   askerOf,
   countedOf,
@@ -49,12 +51,14 @@ export function signingCard(board: Board, bundle: Bundle, place: Place): Content
 
 export function inBrief(actions: Action[]): string {
   const [first] = actions;
-  return first && actions.length === 1 ? callInBrief(first) : [describeCalls(actions), ...sumsOf(actions)].join(", ");
+  return first && actions.length === 1
+    ? callInBrief(first)
+    : [describeCalls(actions), ...describeSums(actions)].join(", ");
 }
 
-function briefLines(actions: Action[]): Line[] {
+function briefLines({ policy }: Board, actions: Action[]): Line[] {
   const [first] = actions;
-  return first && actions.length === 1 ? [[summaryOf(first, 300)]] : sumsOf(actions).map((sum) => [sum]);
+  return first && actions.length === 1 ? [[summaryOf(first, 300)]] : describeSums(actions, policy).map((sum) => [sum]);
 }
 
 /** For the requester, while the team signs elsewhere. It leaves out the tally, so a vote costs one update and not two. */
@@ -64,7 +68,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const notBefore = quietUntil(actions);
   if (!first || !standing) {
     const blocks = [
-      paragraph(headline(bundle), ...briefLines(countedOf(bundle)), ...outcome(board, actions)),
+      paragraph(headline(bundle), ...briefLines(board, countedOf(bundle)), ...outcome(board, actions)),
       ...detailsButton(actions),
     ];
     const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
@@ -83,7 +87,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const lacking = lackingInWords(standing.lacking);
   const body = paragraph(
     ["✋ ", bold("Waiting for approval: "), code(describeCalls(waiting))],
-    ...briefLines(waiting),
+    ...briefLines(board, waiting),
     [`It needs ${line(describeNeed(need), 200)}${others.length > 0 ? ` (${namesOf(board, others)})` : ""}`, ...where],
     ...(reason ? [[line(reason, 300)]] : []),
     ...escalationLines(board, first),
@@ -117,7 +121,7 @@ function noLongerAsking(board: Board, bundle: Bundle, person: string, open: Line
         code(describeCalls(waiting.length > 0 ? waiting : actions)),
         ...open,
       ],
-      ...briefLines(counted),
+      ...briefLines(board, counted),
       ...(waiting.length > 0 ? [] : outcome(board, actions)),
     ),
   ];
@@ -149,7 +153,7 @@ function directCard(board: Board, bundle: Bundle, person: string, isOneOfFew: bo
   const asks = `${isEscalation ? "Escalated to you: " : ""}${askerOf(board)} needs your approval`;
   const body = paragraph(
     [isEscalation ? "⏫ " : "✋ ", bold(`${asks}: `), code(describeCalls(theirs))],
-    ...briefLines(theirs),
+    ...briefLines(board, theirs),
     [`For “${line(board.scope.title || first.why, 150)}”`, ...open],
     ...escalationLines(board, first),
   );
@@ -217,7 +221,7 @@ function answerCard(board: Board, { id, number, asker, question, answer }: Inqui
 export function approvalCards(board: Board): { requester: Timed[]; team: Card[]; direct: Card[] } {
   const drawn = { requester: [] as Timed[], team: [] as Card[], direct: [] as Card[] };
   const everTold = new Set([...board.sent.values()].flatMap(({ person }) => person ?? []));
-  for (const bundle of bundlesOf(board.actions, board)) {
+  for (const bundle of bundlesOf(board.actions, board).map(steady)) {
     const [first] = bundle.actions;
     const [key, teamKey] = [requesterCardKey(first), signingKey(first)];
     const { channel, need } = first.requirement;
@@ -231,11 +235,7 @@ export function approvalCards(board: Board): { requester: Timed[]; team: Card[];
       drawn.team.push({ ...signingCard(board, bundle, "team"), key: teamKey, channel, isLinkedTo: true });
     if (isForTheTeam(first)) drawn.direct.push(...directCards(board, bundle, everTold));
   }
-  for (const action of board.actions) {
-    const key = `unknown ${action.id}`;
-    if (action.status === "unknown" || board.sent.has(key))
-      drawn.requester.push({ at: action.changedAt, content: { ...unknownCard(board, action), key } });
-  }
+  drawn.requester.push(...unknownCards(board));
   for (const inquiry of board.inquiries) {
     drawn.requester.push({
       at: inquiry.createdAt,

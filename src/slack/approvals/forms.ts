@@ -21,8 +21,8 @@ import {
 import { infoModal, modal, wordsInput } from "../cards/modal.js";
 import { actionBlocks } from "./action-card.js";
 import type { Board } from "./board.js";
-import { Rows, sharedLookupWarning, totalLine } from "./bundle-card.js";
 import { summaryOf } from "./evidence.js";
+import { Rows, sharedLookupWarning, totalLine } from "./rows.js";
 import { describeCalls, inquiryBlocks, STATUS, terms, type Place } from "./wording.js";
 
 const PER_CHECKBOX_GROUP = 10;
@@ -99,7 +99,7 @@ export function bundleModal(board: Board, bundle: Bundle, shown: Action[], place
   const blocks = [
     paragraph(["✋ ", bold("Approval needed: "), code(describeCalls(shown))], ...rows.background(place)),
     paragraph(
-      [...totalLine(page), maySign ? " · Unticking one rejects it." : ""],
+      [...totalLine(board, page), maySign ? " · Unticking one rejects it." : ""],
       ...sharedLookupWarning(shown),
       ...orderLines(board, bundle),
     ),

@@ -8,7 +8,7 @@ import { editAction, whyNotEdit } from "../../actions/edit.js";
 import { answerInquiry, askRequester, readInquiry, whyNotAnswer, whyNotAsk } from "../../actions/inquiry.js";
 import { settleUnknown } from "../../actions/outcome.js";
 import { ACTION_REFUSALS, EDIT_WAITS, type ActionRefusal } from "../../actions/refusals.js";
-import { actionsOf, actionsOnCard, readAction } from "../../actions/store.js";
+import { actionsIn, actionsOf, actionsOnCard, readAction } from "../../actions/store.js";
 import { mayReadTitle, type Together } from "../../actions/view.js";
 import { castVotes, unsign, type Ballot } from "../../actions/vote.js";
 import { only } from "../../db/database.js";
@@ -27,9 +27,12 @@ import {
   type Listeners,
   type Submitted,
 } from "../intake/gesture.js";
+import { bigBatchModal, choiceOf, LEAVE_OUT, listKey } from "./big-batch.js";
 import { bundleOn, readBoard, signingKey } from "./board.js";
 import { besideTheirFields, editModal, readEditForm } from "./edit-form.js";
 import { askModal, bundleModal, detailsModal, escalateModal, inquiryModal, rejectModal, reviewModal } from "./forms.js";
+import { FIRST_ROW, readRows } from "./rows.js";
+import { OUTCOME, settleModal, WENT_THROUGH } from "./unknown-together.js";
 
 // The buttons and forms of approval cards.
 
@@ -82,11 +85,47 @@ const approve = async (gesture: Gesture): Promise<void> =>
 async function settle(click: Gesture, wentThrough: boolean): Promise<void> {
   const action = await actionIn(click);
   await refreshPerson(click);
-  await check(click, action, await settleUnknown(click.slack, action.id, click.person, wentThrough));
+  await check(click, action, await settleUnknown(click.slack, click.person, new Map([[action.id, wentThrough]])));
+}
+
+/** The calls in doubt that share the clicked one's card. */
+async function inDoubt(gesture: Gesture): Promise<Together> {
+  const clicked = await actionIn(gesture);
+  const unknown = await actionsIn(gesture.slack.database.db, clicked.scopeId, ["unknown"]);
+  const [first, ...rest] = unknown.filter(({ batch }) => batch === clicked.batch);
+  if (!first) throw new Declined(ACTION_REFUSALS.settled);
+  return [first, ...rest];
+}
+
+async function settleAll(click: Gesture, wentThrough: boolean): Promise<void> {
+  const unknown = await inDoubt(click);
+  if (!click.value.endsWith(choiceOf(unknown)))
+    throw new Declined(
+      "Those are no longer the calls that are in doubt, so nothing was changed. Look at the card again.",
+    );
+  await refreshPerson(click);
+  const answers = new Map(unknown.map(({ id }) => [id, wentThrough]));
+  await check(click, unknown[0], await settleUnknown(click.slack, click.person, answers));
+}
+
+const withId = z.object({ block_id: z.uuid() });
+
+/** Only the calls that were on the screen are settled. */
+async function settleEach(submitted: Submitted): Promise<FormResponse | void> {
+  const answerIn = (block: string): string | undefined => submitted.entries[block]?.[OUTCOME]?.selected_option?.value;
+  const answers = new Map<string, boolean>();
+  for (const { block_id } of submitted.blocks.flatMap((block) => withId.safeParse(block).data ?? [])) {
+    const answer = answerIn(block_id) ?? answerIn(OUTCOME);
+    if (answer) answers.set(block_id, answer === WENT_THROUGH);
+  }
+  if (answers.size === 0)
+    return { response_action: "errors", errors: { [OUTCOME]: "Mark at least one call, or answer for all here." } };
+  await refreshPerson(submitted);
+  await check(submitted, await actionIn(submitted), await settleUnknown(submitted.slack, submitted.person, answers));
 }
 
 /** Whoever can see a card may read its calls in full. Only someone who can sign them gets Approve. */
-async function openReview(gesture: Gesture): Promise<ModalView> {
+async function openReview(gesture: Gesture, leftOut = new Set<string>()): Promise<ModalView> {
   const [clicked, signer] = [await actionIn(gesture), await signerBehind(gesture)];
   const board = known(await readBoard(gesture.slack, clicked.scopeId));
   const bundle = known(bundleOn(board, clicked.id));
@@ -95,6 +134,14 @@ async function openReview(gesture: Gesture): Promise<ModalView> {
   const theirs = bundle.awaited.get(gesture.person);
   const place = mayReadTitle(board.scope, first, signer) ? "signer" : "team";
   const maySign = theirs !== undefined;
+  const url = board.lists.get(listKey(bundle, gesture.person === first.requester ? "thread" : gesture.person));
+  if (theirs && url)
+    return bigBatchModal(board, bundle, {
+      shown: theirs,
+      leftOut: theirs.filter(({ id }) => leftOut.has(id)),
+      place,
+      url,
+    });
   return first.bundle
     ? bundleModal(board, bundle, theirs ?? bundle.waiting, place, maySign)
     : reviewModal(board, bundle, place, maySign);
@@ -122,6 +169,26 @@ async function approveSome(submitted: Submitted): Promise<FormResponse | void> {
   );
   const isMore = waiting.some((action) => !isTicked.has(action.id) && !approversOf(action).includes(submitted.person));
   if (isMore) return { response_action: "update", view: await openReview(submitted) };
+}
+
+/** Signs a big batch but for the rows that were typed, once the signer has seen which calls those are. */
+async function approveRest(submitted: Submitted): Promise<FormResponse | void> {
+  const clicked = await actionIn(submitted);
+  const all = await actionsOnCard(submitted.slack.database.db, clicked);
+  const typed = submitted.entries[LEAVE_OUT]?.[LEAVE_OUT]?.value ?? "";
+  const rows = readRows(typed, FIRST_ROW, FIRST_ROW + all.length - 1);
+  if (typeof rows === "string") return { response_action: "errors", errors: { [LEAVE_OUT]: rows } };
+  const isTheirs = (action: Action): boolean =>
+    action.status === "pending" && !approversOf(action).includes(submitted.person);
+  const leftOut = all.filter((action, at) => rows.has(FIRST_ROW + at) && isTheirs(action));
+  const ids = new Set(leftOut.map(({ id }) => id));
+  if (!submitted.value.endsWith(choiceOf(leftOut)))
+    return { response_action: "update", view: await openReview(submitted, ids) };
+  const [first = clicked, ...rest] = all.filter(isTheirs);
+  const reason = wordsIn(submitted) || null;
+  await vote(submitted, [first, ...rest], ({ id }) =>
+    ids.has(id) ? { choice: "untick", reason } : { choice: "approve" },
+  );
 }
 
 async function edit(submitted: Submitted): Promise<FormResponse | void> {
@@ -153,9 +220,12 @@ export const APPROVAL_LISTENERS: Listeners = {
     },
     went_through: (click) => settle(click, true),
     did_not_happen: (click) => settle(click, false),
+    all_went_through: (click) => settleAll(click, true),
+    none_happened: (click) => settleAll(click, false),
   },
   openings: {
     review: openReview,
+    settle_each: async (gesture) => settleModal(await inDoubt(gesture)),
     details: async (gesture) => detailsModal(await actionsOnCard(gesture.slack.database.db, await actionIn(gesture))),
     async reject(gesture) {
       const actions = await onCard(gesture);
@@ -198,6 +268,8 @@ export const APPROVAL_LISTENERS: Listeners = {
   forms: {
     approve,
     approve_some: approveSome,
+    approve_rest: approveRest,
+    settle_each: settleEach,
     edit,
     reject: async (submitted) =>
       vote(submitted, await onCard(submitted), () => ({ choice: "reject", reason: wordsIn(submitted) || null })),

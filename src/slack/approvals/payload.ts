@@ -127,17 +127,3 @@ export function changesOf(before: Call, after: Call): string[] {
     return [`${cut(nameOf(key), 60)}: ${show(was)} → ${show(is)}`];
   });
 }
-
-/** What the calls' sums of money or goods come to, where each has one in the same currency. A negative one could hide the rest. */
-export function sumsOf(actions: Call[]): string[] {
-  const calls = actions.map(argsOf);
-  if (calls.length < 2 || new Set(calls.map(({ currency }) => JSON.stringify(currency))).size > 1) return [];
-  const names = Object.keys(calls[0] ?? {}).filter((name) => /^(amount|total|quantity)(_[a-z]{1,12})?$/.test(name));
-  return names.slice(0, 3).flatMap((name) => {
-    const sum = calls.reduce(
-      (all, { [name]: value }) => all + (typeof value === "number" && value >= 0 ? value : NaN),
-      0,
-    );
-    return sum < 1e15 ? [`${name} adds up to ${sum.toLocaleString("en-US", { maximumSignificantDigits: 12 })}`] : [];
-  });
-}

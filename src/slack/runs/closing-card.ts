@@ -1,12 +1,13 @@
 import type { KnownBlock } from "@slack/types";
 import { type Action, approversOf } from "../../actions/action.js";
+import { describeSums } from "../../actions/sums.js";
 import { groupBy } from "../../base/lists.js";
 import { plural } from "../../base/text.js";
 import type { Unseen } from "../../db/schema.js";
 import { ANSWER_FILE, LONGEST_ON_A_CARD } from "../../runs/end.js";
 import { currentActions, shortfallsOf } from "../../runs/state.js";
 import { summaryOf } from "../approvals/evidence.js";
-import { STATUS } from "../approvals/wording.js";
+import { scoreOf, STATUS } from "../approvals/wording.js";
 import {
   bold,
   button,
@@ -25,6 +26,7 @@ import { type Content, nameOf, namesOf } from "../cards/card.js";
 import { markdown } from "../cards/markdown.js";
 import { withoutMarks } from "../cards/prose.js";
 import type { RunBoard } from "./board.js";
+import { receiptName } from "./receipt.js";
 
 const LISTED_ONE_BY_ONE = 12;
 
@@ -51,7 +53,7 @@ function record(board: RunBoard, actions: Action[]): Line[] {
   ];
   if (actions.length <= LISTED_ONE_BY_ONE) {
     const lines = actions.map(one);
-    if (someLines(lines, 3600) === lines) return lines;
+    if (someLines(lines, 3000) === lines) return lines;
   }
   // When not all fit, trouble comes first and like calls are counted.
   const ordered = actions.toSorted((a, b) => Number(a.status === "succeeded") - Number(b.status === "succeeded"));
@@ -61,13 +63,22 @@ function record(board: RunBoard, actions: Action[]): Line[] {
       ? [first, ...rest].map(one)
       : [
           [
-            `${STATUS[first.status][0]} ${rest.length + 1} × `,
+            `${STATUS[first.status][0]} ${(rest.length + 1).toLocaleString("en-US")} × `,
             code(first.tool),
             ` · ${STATUS[first.status][1].toLowerCase()}${first.status === "succeeded" ? signedBy(board, [first, ...rest]) : ""}`,
           ],
         ];
   });
-  return someLines(lines, 3600);
+  return someLines(lines, 3000);
+}
+
+/** What the calls that changed something came to, whatever the model says. */
+function sumLines({ policy }: RunBoard, actions: Action[]): Line[] {
+  const done = actions.filter(({ status, readOnly }) => status === "succeeded" && !readOnly);
+  const lines = [...groupBy(done, ({ tool }) => tool)].flatMap(([tool, calls]) =>
+    describeSums(calls, policy).map((sum): Line => ["Over the ", code(tool), " calls that succeeded, ", bold(sum)]),
+  );
+  return someLines(lines, 900);
 }
 
 function changesMade(actions: Action[]): string {
@@ -112,6 +123,7 @@ export function closingCard(board: RunBoard): Content {
   const actions = currentActions(board);
   const answer = run.status === "completed" ? answerBlocks(run.ending ?? "") : [];
   const isPlainAnswer = run.status === "completed" && run.version === 0 && answer.length > 0;
+  const receipt = receiptName(board);
   const [icon, verdict] = headline(board, actions);
   const cause = run.status === "failed" ? [[words(run.ending ?? "", 1200)], [changesMade(actions)]] : [];
   const byAdmin = run.endedBy && run.endedBy !== run.requester ? [`Cancelled by ${nameOf(board, run.endedBy)}`] : [];
@@ -124,6 +136,8 @@ export function closingCard(board: RunBoard): Content {
           paragraph(
             [bold(actions.some(({ sends }) => sends > 0) ? "What ran" : "What ran: nothing")],
             ...record(board, actions),
+            ...sumLines(board, actions),
+            ...(receipt ? [["Every call is listed in ", code(receipt), " in this thread."]] : []),
           ),
         ]
       : []),
@@ -136,7 +150,7 @@ export function closingCard(board: RunBoard): Content {
   ];
   const said = run.status === "cancelled" ? "" : withoutMarks(run.ending ?? "");
   const summary = isPlainAnswer ? said : `${verdict}${said && run.status === "completed" ? "." : ""} ${said}`;
-  const phase = [board.isRetried, ...actions.map(({ status }) => status[0])].join("");
+  const phase = `${board.isRetried} ${scoreOf(actions)}`;
   const caveat = run.unseen.length > 0 ? "This answer may be wrong or incomplete. " : "";
   return { text: fallbackText(caveat + summary), blocks, phase };
 }

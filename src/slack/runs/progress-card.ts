@@ -1,7 +1,8 @@
 import type { KnownBlock } from "@slack/types";
-import type { Action } from "../../actions/action.js";
+import { LIVE, type Action } from "../../actions/action.js";
 import { plural } from "../../base/text.js";
 import type { RunStatus, StepStatus } from "../../db/schema.js";
+import { cardKey } from "../../runs/requests.js";
 import type { Plan, Step } from "../../runs/run.js";
 import { actionsOfStep, isPaused, openQuestions, shortfallsOf, waitsOnPeople } from "../../runs/state.js";
 import {
@@ -19,6 +20,11 @@ import {
 import { nameOf, type Content } from "../cards/card.js";
 import type { RunBoard } from "./board.js";
 import { planValue } from "./plan-card.js";
+
+const COUNTED_OVER = 10;
+const LIVE_OR_FAILED: Action["status"][] = [...LIVE, "failed"];
+/** The count goes up this often at most, which leaves the budget for progress to other runs too. */
+const COUNTS_EVERY_MS = 5000;
 
 const STEP_ICONS: Record<StepStatus, string> = {
   waiting: "⚪️",
@@ -57,9 +63,23 @@ function endedStepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Li
   ];
 }
 
+/** "412 of 1,000 calls done", while a step has a long batch under way. */
+function countOf(board: RunBoard, step: Step): string | null {
+  const actions = step.status === "running" ? actionsOfStep(board, step) : [];
+  const busy = actions.find(({ status }) => status === "approved" || status === "running");
+  const batch = actions.filter((action) => action.batch === busy?.batch && LIVE_OR_FAILED.includes(action.status));
+  if (batch.length <= COUNTED_OVER) return null;
+  const [done, failed] = ["succeeded", "failed"].map(
+    (wanted) => batch.filter(({ status }) => status === wanted).length,
+  );
+  return `${done?.toLocaleString("en-US")} of ${plural(batch.length, "call")} done${failed ? `, ${failed} failed` : ""}`;
+}
+
 function stepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Line {
   const name = line(step.title, 150);
   if (step.status === "done" || step.status === "failed") return endedStepLine(board, step, shortfalls);
+  const count = board.paused || board.holding.length > 0 ? null : countOf(board, step);
+  if (count) return [`${STEP_ICONS.running} ${name}`, italic(` · ${count}`)];
   if (!waitsOnPeople(board, step))
     return [`${STEP_ICONS[step.status]} ${name}`, step.status === "reached" ? italic(" (already reached)") : ""];
   const isAsking = openQuestions(board).some(({ stepId }) => stepId === step.id);
@@ -111,6 +131,9 @@ export function progressCard(board: RunBoard, plan: Plan): Content {
         !run.endedAt && button("Cancel Run", "cancel", run.id, "danger"),
       ),
     ],
+    notBefore: steps.some((step) => countOf(board, step))
+      ? +(board.sent.get(cardKey.plan(plan))?.triedAt ?? 0) + COUNTS_EVERY_MS
+      : 0,
     phase: run.endedAt ? "ended" : modelProblem ? "model away" : "running",
   };
 }
