@@ -10,7 +10,7 @@ if (args.includes("--full")) process.env.TEST_FULL = "1";
 /** The slowest suites. The rest of their folders is the sample; `--full`, or naming one, runs them. */
 const SLOW = [
   "agent/{files,growth,limits}",
-  "accounts/login",
+  "accounts/{login,slack}",
   "cli/{audit,doctor,init,policy,runs,start}",
   "db/local{,-install,-support}",
   "deploy/image",

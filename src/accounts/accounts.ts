@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import { decrypt, encrypt } from "../base/encryption.js";
+import { within } from "../base/time.js";
 import type { Database } from "../db/database.js";
 import { causeOf } from "../db/errors.js";
-import { accounts, signIns } from "../db/schema.js";
+import { accounts, people, signIns } from "../db/schema.js";
 import type { Transaction } from "../db/transaction.js";
 import { type AccountTokens, SHARED } from "../tools/settings.js";
 import type { Grant } from "./oauth.js";
@@ -20,6 +21,8 @@ export const loadOAuth = (): Promise<typeof import("./oauth.js")> => import("./o
 export interface AccountsOptions {
   database: Database;
   storeKey: Buffer;
+  /** The key before it was changed. */
+  previousKey?: Buffer;
   servers: OAuthServer[];
   warn: (message: string) => void;
 }
@@ -41,13 +44,15 @@ export class Accounts implements AccountTokens {
   readonly database: Database;
   readonly storeKey: Buffer;
   readonly servers: OAuthServer[];
+  readonly #previousKey: Buffer | undefined;
   readonly #warn: (message: string) => void;
   readonly #unreadable = new Set<string>();
 
-  constructor({ database, storeKey, servers, warn }: AccountsOptions) {
+  constructor({ database, storeKey, previousKey, servers, warn }: AccountsOptions) {
     this.database = database;
     this.storeKey = storeKey;
     this.servers = servers;
+    this.#previousKey = previousKey;
     this.#warn = warn;
   }
 
@@ -105,8 +110,11 @@ export class Accounts implements AccountTokens {
     recordChange(tx, "account.connected", server.name, person, person);
   }
 
-  /** Forgets the account and any unused link to it, and then asks the issuer to end it too. False if there was none. */
-  async disconnect(name: string, person: string, actor: string | null): Promise<boolean> {
+  /**
+   * Forgets the account and any unused link to it; false if there was none. It then asks the issuer to end the grant
+   * too, and waits for its answer for at most `revokeMs`.
+   */
+  async disconnect(name: string, person: string, actor: string | null, revokeMs = 20_000): Promise<boolean> {
     const [row] = await this.database.transact("disconnect", async (tx) => {
       tx.write(tx.db.delete(signIns).where(and(eq(signIns.server, name), eq(signIns.person, person))));
       const rows = await tx.db.delete(accounts).where(rowOf(name, person)).returning();
@@ -116,11 +124,36 @@ export class Accounts implements AccountTokens {
     const server = this.serverFor(name, person);
     const grant = row && server && this.#open(server, person, row.sealed);
     if (server && grant) {
-      await (await loadOAuth()).revoke(server, grant).catch((error: unknown) => {
+      const revoked = (await loadOAuth()).revoke(server, grant).catch((error: unknown) => {
         this.#warn(`An account at ${name} was deleted here, but not revoked there: ${problemOf(error, server, grant)}`);
       });
+      await within(revokeMs, revoked);
     }
     return row !== undefined;
+  }
+
+  /** Someone who has been deactivated in Slack keeps no account, and no link to connect one. */
+  async disconnectIfGone(person: string): Promise<void> {
+    const { db } = this.database;
+    if ((await db.$count(people, and(eq(people.id, person), eq(people.standing, "deactivated")))) === 0) return;
+    await db.delete(signIns).where(eq(signIns.person, person));
+    const theirs = await db.select({ server: accounts.server }).from(accounts).where(eq(accounts.person, person));
+    for (const { server } of theirs) await this.disconnect(server, person, null);
+  }
+
+  /** Moves every account from the previous key to the current one, so that the previous one can then be dropped. */
+  async reencrypt(): Promise<void> {
+    if (!this.#previousKey) return;
+    const { db } = this.database;
+    for (const { server: name, person, sealed } of await db.select().from(accounts)) {
+      const server = this.serverFor(name, person);
+      const text = server && decrypt(this.#previousKey, placeOf(server, person), sealed);
+      if (!server || !text) continue;
+      await db
+        .update(accounts)
+        .set({ sealed: encrypt(this.storeKey, placeOf(server, person), text) })
+        .where(and(rowOf(name, person), eq(accounts.sealed, sealed)));
+    }
   }
 
   async #read(server: OAuthServer, person: string, db = this.database.db): Promise<Stored | null> {
@@ -134,12 +167,15 @@ export class Accounts implements AccountTokens {
 
   /** An account that cannot be read counts as missing. Its row stays, in case the old key or URL comes back. */
   #open(server: OAuthServer, person: string, sealed: Buffer): Grant | null {
-    const text = decrypt(this.storeKey, placeOf(server, person), sealed);
-    if (text !== null) return JSON.parse(text) as Grant;
+    const place = placeOf(server, person);
+    const text =
+      decrypt(this.storeKey, place, sealed) ?? (this.#previousKey && decrypt(this.#previousKey, place, sealed));
+    if (text) return JSON.parse(text) as Grant;
     if (!this.#unreadable.has(server.name)) {
       this.#unreadable.add(server.name);
       const cause = "the encryption key or the server's url has changed";
-      this.#warn(`An account at ${server.name} cannot be read, as ${cause}. Change it back, or sign in again.`);
+      const fix = "Set COUNTERSIGN_PREVIOUS_KEY to the old key or bot token, or sign in again.";
+      this.#warn(`An account at ${server.name} cannot be read, as ${cause}. ${fix}`);
     }
     return null;
   }
@@ -206,6 +242,9 @@ function recordChange(
   actor: string | null,
 ): void {
   tx.record({ kind, actor: actor || null, data: { server, person: person || null } });
+  if (person === SHARED) return;
+  tx.schedule({ kind: "home", subject: person });
+  if (kind === "account.connected") tx.schedule({ kind: "account", subject: person });
 }
 
 function problemOf(error: unknown, server: OAuthServer, { issuer, tokens }: Grant): string {

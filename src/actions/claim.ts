@@ -1,6 +1,7 @@
 import { cut } from "../base/text.js";
 import { seatCount } from "../policy/need.js";
 import type { Tool } from "../tools/tool.js";
+import { missingAccount } from "./account.js";
 import { approversOf, digestOf, type Action } from "./action.js";
 import type { Command } from "./command.js";
 import { keepLookups, lockLookups, locksOf } from "./fact-locks.js";
@@ -81,6 +82,25 @@ export function delayAction(
   return isHopeless ? withdraw(command, action, `It never started. ${reason}`) : { kind: "waiting", againMs };
 }
 
+/** Null if the requester has the account that the call runs under. Connecting one wakes the batch. */
+async function awaitAccount(command: Command, action: Action): Promise<Claim | null> {
+  const { now, patience, requester, scope } = command;
+  const server = await missingAccount(command, action);
+  const wasWaiting = action.cause === "no_account";
+  if (!server) {
+    if (wasWaiting) changeAction(command, action, { cause: null, reason: null, delayedSince: null });
+    return null;
+  }
+  if (!wasWaiting) {
+    const reason = `${requester.name} has not connected their ${server} account.`;
+    command.record({ kind: "action.delayed", actionId: action.id, data: { tool: action.tool, reason } });
+    changeAction(command, action, { cause: "no_account", reason, delayedSince: now, retryAt: null });
+  }
+  const againMs = (action.delayedSince ?? now).getTime() + patience.accountMs - now.getTime();
+  if (againMs > 0 && !scope.closedAt) return { kind: "waiting", againMs };
+  return withdraw(command, action, `It never started. ${action.reason}`);
+}
+
 function deadlineFor({ now }: Command, { spec }: Tool): Date {
   return new Date(now.getTime() + spec.timeoutMs);
 }
@@ -112,6 +132,8 @@ async function afterRecheck(
 // landed, and a person has to check. Sending it again would spare them that, but could spend one approval twice.
 export async function claim(command: Command, action: Action, reserve: Reserve, recheck?: Recheck): Promise<Claim> {
   const { paused, scope, tools, now } = command;
+  const forAccount = await awaitAccount(command, action);
+  if (forAccount) return forAccount;
   if (paused || scope.holds.length > 0) return { kind: "waiting" };
   if (action.retryAt && action.retryAt > now)
     return { kind: "waiting", againMs: action.retryAt.getTime() - now.getTime() };

@@ -20,6 +20,7 @@ export interface Command {
   policy: Policy;
   paused: boolean;
   tools: Toolbox;
+  accounts?: Services["accounts"];
   patience: Services["patience"];
   record: (event: Omit<NewEvent, "scopeId">) => void;
   /** Has the scope's cards drawn again. */
@@ -68,6 +69,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
     policy: await policyById(tx.db, current.policyId),
     paused: current.paused,
     tools: services.tools,
+    accounts: services.accounts,
     patience: services.patience,
     record: (event) => tx.record({ scopeId: scope.id, ...event }),
     changed: () => {

@@ -1,3 +1,4 @@
+import { missingAccount } from "./account.js";
 import { tell } from "../people/notes.js";
 import { readPerson } from "../people/people.js";
 import { ADMINS } from "../policy/policy.js";
@@ -41,7 +42,8 @@ export async function recordResult(command: Command, action: Action, result: Too
   if (result.outcome === "failed" && action.sends > 1)
     return giveUpCall(command, action, `It was sent again after bringing no result, and then failed: ${result.text}`);
   // A read that nobody signed has no approval to keep, and its caller is better off hearing at once.
-  if (result.unsent && (needsPeople(action) || !action.readOnly))
+  // If the account turned out to have ended, though, the read waits for a new one as any call does.
+  if (result.unsent && (needsPeople(action) || !action.readOnly || (await missingAccount(command, action))))
     return void delayAction(command, action, "unsent", result.text);
   await store(command, action, result);
 }

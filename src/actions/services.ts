@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { Accounts } from "../accounts/accounts.js";
 import { Database } from "../db/database.js";
 import { Transaction } from "../db/transaction.js";
 import type { Toolbox } from "../tools/toolbox.js";
@@ -10,6 +11,8 @@ export const PATIENCE = {
   sourceMs: 10 * 60_000,
   lookupMs: 60 * 60_000,
   modelMs: 60 * 60_000,
+  /** For a requester to connect their account. A signature should not be spent weeks after it was given. */
+  accountMs: 24 * 60 * 60_000,
 };
 
 /** What commands and handlers work with. */
@@ -18,6 +21,8 @@ export interface Services {
   tools: Toolbox;
   /** 32 bytes that encrypt what tools store. */
   storeKey: Buffer;
+  /** Without it, nobody has an account at any server. */
+  accounts?: Accounts;
   log: Logger;
   patience: typeof PATIENCE;
   /** Where people are looked up again. It throws if it cannot say who is who. */

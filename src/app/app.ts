@@ -72,7 +72,7 @@ async function identify(api: SlackApi, log: Logger): Promise<Identity> {
 }
 
 async function connectSlack(
-  services: Omit<RunServices, "directory">,
+  services: Omit<RunServices, "directory"> & Pick<SlackServices, "accounts" | "publicUrl">,
   settings: Settings,
   { botToken, apiUrl }: SlackSettings,
   metrics: Metrics,
@@ -128,12 +128,15 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   process.env.COUNTERSIGN_DATA = settings.dataFolder;
   const warn = (message: string): void => log.warn(message);
   const storeKey = storeKeyFrom(settings.encryptionKey ?? outside.slack.botToken);
-  const accounts = new Accounts({ database, storeKey, servers: oauthServers(settings.tools), warn });
-  if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, settings.publicUrl ?? url);
+  const previousKey = settings.previousKey ? storeKeyFrom(settings.previousKey) : undefined;
+  const accounts = new Accounts({ database, storeKey, previousKey, servers: oauthServers(settings.tools), warn });
+  await accounts.reencrypt();
+  const publicUrl = settings.publicUrl ?? url;
+  if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, publicUrl);
   const tools = await openToolbox({ ...settings.tools, secrets }, { warn, extra: options.sources, accounts });
   onStop(() => tools.close(), 2 * CLOSE_MS);
   const slack = await connectSlack(
-    { database, tools, storeKey, log, settings, patience: { ...PATIENCE, ...options.patience } },
+    { database, tools, storeKey, accounts, publicUrl, log, settings, patience: { ...PATIENCE, ...options.patience } },
     settings,
     outside.slack,
     metrics,

@@ -1,3 +1,4 @@
+import { wakeCallsOf } from "../actions/account.js";
 import { moveBatch } from "../actions/batch.js";
 import { meetDeadline } from "../actions/deadline.js";
 import { finishEdit } from "../actions/edit.js";
@@ -65,7 +66,14 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
     rejudge: { run: (change, lease) => rejudgeAll(agent, change, lease) },
     resume: { run: () => resumeAll(agent) },
-    departure: { run: (person) => cancelRunsOf(agent, person).then(() => withdrawAllOf(agent, person)) },
+    account: { run: (person) => wakeCallsOf(agent, person) },
+    departure: {
+      async run(person): Promise<void> {
+        await cancelRunsOf(agent, person);
+        await withdrawAllOf(agent, person);
+        await slack.accounts.disconnectIfGone(person);
+      },
+    },
     show: { run: (scope, lease) => showScope(slack, scope, lease) },
     note: { run: (id, lease) => sendNote(slack, id, lease) },
     home: { run: (person) => publishHome(slack, person) },

@@ -12,8 +12,9 @@ import { readEnvironment } from "./settings.js";
 export function withAccounts<T>({ tools }: Configuration, use: (accounts: Accounts) => Promise<T>): Promise<T> {
   const environment = readEnvironment();
   const storeKey = storeKeyFrom(environment.encryptionKey ?? environment.slack?.botToken ?? BOT_TOKEN);
+  const previousKey = environment.previousKey ? storeKeyFrom(environment.previousKey) : undefined;
   return withDatabase(environment, (database) =>
-    use(new Accounts({ database, storeKey, servers: oauthServers(tools), warn: remark })),
+    use(new Accounts({ database, storeKey, previousKey, servers: oauthServers(tools), warn: remark })),
   );
 }
 

@@ -93,7 +93,10 @@ export function waitsOnPeople(state: RunState, step: Step): boolean {
   const actions = actionsOfStep(state, step);
   if (actions.some(({ status }) => status === "running")) return false;
   const isAsking = openQuestions(state).some(({ stepId }) => stepId === step.id);
-  return isAsking || actions.some(({ status }) => status === "pending" || status === "unknown");
+  return (
+    isAsking ||
+    actions.some(({ status, cause }) => status === "pending" || status === "unknown" || cause === "no_account")
+  );
 }
 
 /** Whether only a person can move the run on. */

@@ -1,3 +1,4 @@
+import type { Accounts } from "../accounts/accounts.js";
 import type { Budget } from "../queue/budget.js";
 import type { RunServices } from "../runs/run.js";
 import type { Identity, SlackApi } from "./api.js";
@@ -9,6 +10,9 @@ export const PROGRESS_BUDGET: Budget = { name: "progress", perMinute: 20, burst:
 
 /** What intake and delivery work with. */
 export interface SlackServices extends RunServices {
+  accounts: Accounts;
+  /** Where browsers reach the bot. */
+  publicUrl: string;
   api: SlackApi;
   identity: Identity;
   directory: Directory;

@@ -7,6 +7,7 @@ import type { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import { endRun } from "../runs/end.js";
 import { withRun } from "../runs/run.js";
+import { connectCards } from "./accounts.js";
 import { readBoard, type Board } from "./approvals/board.js";
 import { scopeCards } from "./approvals/cards.js";
 import type { Card } from "./cards/card.js";
@@ -93,7 +94,7 @@ export async function showScope(slack: SlackServices, id: string, lease: Lease):
   const delivery = new Delivery(slack, lease, board.sent, (await slack.database.now()).getTime());
   delivery.errors.push(...failedUploads);
   const draw = async (): Promise<Card[]> => {
-    const cards = "run" in board ? runCards(board) : scopeCards(board);
+    const cards = [...("run" in board ? runCards(board) : scopeCards(board)), ...connectCards(slack, board)];
     await sendNotices(slack, board, cards);
     return cards;
   };

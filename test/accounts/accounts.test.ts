@@ -20,13 +20,20 @@ async function setUp(oauth: Partial<OAuthSettings> = {}, issuer: (callback: stri
   ];
   const warnings: string[] = [];
 
-  async function startProcess({ url = service.url, key = "a sample key", client = oauth.client ?? null } = {}) {
+  async function startProcess({
+    url = service.url,
+    key = "a sample key",
+    previous = "",
+    client = oauth.client ?? null,
+  } = {}) {
     const settings = mcp({ url, headers: {} }, { oauth: { account: "person", scopes: null, ...oauth, client } });
     const mcpServers = { tickets: settings };
     const database = new Database({ url: databaseUrl });
     onTestFinished(() => database.close());
     const servers = oauthServers({ mcpServers });
-    const accounts = new Accounts({ database, storeKey: storeKeyFrom(key), servers, warn: (it) => warnings.push(it) });
+    const keys = { storeKey: storeKeyFrom(key), previousKey: previous ? storeKeyFrom(previous) : undefined };
+    const accounts = new Accounts({ database, ...keys, servers, warn: (it) => warnings.push(it) });
+    await accounts.reencrypt();
     const tools = await open({ mcpServers }, { accounts });
     async function whoami(requester: string) {
       await until(() => tools.tool("tickets_whoami"));
@@ -137,7 +144,7 @@ test("disconnecting revokes the grant, spends unused links, and is not undone by
   expect(await accounts.token("tickets", "U0INES", token!)).toBeNull();
 });
 
-test("tokens are not sent to a new url, and a changed key is reported", async () => {
+test("tokens are not sent to a new url, and a changed key is reported until the previous one is given", async () => {
   const { connect, startProcess, warnings } = await setUp({ account: "shared" });
   await connect(SHARED, "team");
   const heard: unknown[] = [];
@@ -148,6 +155,9 @@ test("tokens are not sent to a new url, and a changed key is reported", async ()
     expect(warnings.splice(0)).toEqual([expect.stringMatching(/encryption key or the server's url has changed/)]);
   }
   expect(heard).toEqual([]);
+
+  await startProcess({ key: "another key", previous: "a sample key" });
+  expect(await (await startProcess({ key: "another key" })).whoami("U0INES")).toEqual(as("team"));
 });
 
 test("a configured client is used, and a slip in its secret signs nobody out", async () => {

@@ -78,6 +78,24 @@ test("when the budget for progress is spent, the result of a click is still show
   await run.shows("Finished", "Pay back");
 });
 
+test.each(["msg_blocks_too_long", "block_mismatch"])(
+  "an update refused with %s leaves no stale card",
+  async (error) => {
+    const team = await startTeam();
+    const run = await team.runs("Refund it", payBack);
+    const card = await run.card("Approve", "refund");
+    await team.idle();
+    team.playground.fail("chat.update", { error }, { when: (args) => args.ts === card.ts });
+
+    await team.ines.click(card, "Reject");
+    await team.ines.submit("Reject");
+    const shown = await run.shows(/Rejected: /);
+    await team.idle();
+    expect(shown.ts === card.ts).toBe(error === "msg_blocks_too_long");
+    expect(run.cards().flatMap(buttonsOf)).not.toContain("Approve");
+  },
+);
+
 test("if Slack refuses a card's blocks, it is sent as text without buttons, and the Home tab has it", async () => {
   const team = await startTeam();
   team.playground.fail(

@@ -1,5 +1,7 @@
+import type { Checkboxes } from "@slack/types";
 import type { BlocksValidateArguments, WebClient } from "@slack/web-api";
 import { z } from "zod";
+import { accountEntry } from "../../slack/accounts.js";
 import {
   bold,
   button,
@@ -16,6 +18,8 @@ import {
   quote,
   small,
 } from "../../slack/cards/blocks.js";
+import { modal, wordsInput } from "../../slack/cards/modal.js";
+import { type Home, homeView } from "../../slack/home/view.js";
 import { type Finding, findingsFor } from "./finding.js";
 import { couldNotAsk, refusalOf } from "./slack-client.js";
 
@@ -40,10 +44,26 @@ export function sampleCards(person: string): Record<string, BlocksValidateArgume
     markup(`Expires ${moment(Date.now())}`),
     buttons(button("Approve", "approve", "sample", "primary"), button("Reject", "reject", "sample", "danger")),
   ];
+  const checkboxes: Checkboxes = {
+    type: "checkboxes",
+    action_id: "ticks",
+    options: [{ text: plain("Require approval before each web action"), value: "web" }],
+  };
+  const submit = { form: "reject", label: "Reject", value: "sample" } as const;
+  const home: Omit<Home, "entries"> = {
+    tab: "waiting",
+    page: 0,
+    hasMore: true,
+    hasChanged: false,
+    paused: false,
+    isAdmin: true,
+    resumes: [],
+  };
   return {
     "approval card": { blocks },
-    modal: { view: { type: "modal", title: plain("Review"), submit: plain("Approve"), blocks } },
-    "Home tab": { view: { type: "home", blocks } },
+    "plan card": { blocks: [paragraph(["1. Refund the order"]), buttons(checkboxes)] },
+    modal: { view: modal("Reject", [...blocks, wordsInput("Reason", "Say why", { optional: true })], submit) },
+    "Home tab": { view: homeView({ ...home, entries: [blocks, accountEntry("sample", false)] }) },
   };
 }
 

@@ -76,6 +76,8 @@ export type ActionCause =
   | "unticked"
   /** It is approved, and waits because its facts cannot be looked up again. */
   | "lookup_failed"
+  /** It is approved, and waits for its requester to connect their account. */
+  | "no_account"
   /** It is approved, and waits because its tool cannot be reached. */
   | "unsent";
 

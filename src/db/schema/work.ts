@@ -12,6 +12,7 @@ export type WorkKind =
   | "preview"
   | "rejudge"
   | "resume"
+  | "account"
   | "departure"
   | "directory"
   | "seal"

@@ -34,6 +34,10 @@ export function writable({ directory }: Workspace, name: string): Channel {
   return channel.archived || gone ? refuse("is_archived") : channel;
 }
 
+function hasRichText({ blocks }: Pick<Message, "blocks">): boolean {
+  return blocks?.some(({ type }) => type === "rich_text") ?? false;
+}
+
 function existing(workspace: Workspace, args: { channel: string; ts: string }): Message {
   visible(workspace.directory.channels.get(args.channel));
   const message = workspace.messages.get(args);
@@ -70,6 +74,8 @@ export const chatMethods: Record<string, Method> = {
     if (workspace.directory.channels.get(args.channel)?.archived) refuse("is_inactive");
     if (args.text.length > MESSAGE_TEXT_LIMIT) refuse("msg_too_long");
     const change = { ...checked(workspace, args), metadata: args.metadata ?? before.metadata };
+    // Slack documents this error, but not what exactly sets it off. This is the plainest reading.
+    if (hasRichText(before) && change.blocks?.length && !hasRichText(change)) refuse("block_mismatch");
     const after = workspace.messages.update(before, change);
     return { channel: after.channel, ts: after.ts, text: after.text, message: messagePayload(workspace, after) };
   }),

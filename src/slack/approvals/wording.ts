@@ -180,6 +180,7 @@ function endingOf(board: Board, action: Action): string {
   const by = endedBy ? ` by ${nameOf(board, endedBy)}` : "";
   const because = line(reason ?? "", LONGEST_REASON);
   if (status === "approved" && board.paused) return "An admin has paused all calls. It runs when they resume.";
+  if (cause === "no_account") return `${because} It keeps its signatures, and starts when they have.`;
   if (status === "approved" && cause) return `It has not started, and keeps its signatures. I keep trying. ${because}`;
   // The same words for both, so that starting costs no update.
   if (status === "approved" || status === "running") return "The result will show here.";

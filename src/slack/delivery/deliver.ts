@@ -164,6 +164,8 @@ export class Delivery {
       if (await this.slack.database.insist(() => this.#record.confirm(card.key, shown))) return true;
       throw new LeaseLost();
     } catch (error) {
+      // The message is still there, with its old words and buttons, so it must go before the card is posted anew.
+      if (codeOf(error) === "block_mismatch") await remove(this.slack, this.#record.idOf(card.key), place);
       if (isFinal(error)) return false;
       if (!(error instanceof RateLimited)) await this.#late.doubtUpdate(begun);
       throw error;

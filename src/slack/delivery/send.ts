@@ -2,6 +2,7 @@ import type { KnownBlock } from "@slack/types";
 import { z } from "zod";
 import { causeOf } from "../../db/errors.js";
 import { codeOf, isFinal } from "../api.js";
+import { paragraph } from "../cards/blocks.js";
 import type { Card, Sent } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
 
@@ -37,8 +38,12 @@ async function withFallback<T>(
       slack.log.warn({ card: card.key, cause: causeOf(error) }, "Slack refused a card's blocks");
     }
   }
-  const text = `${card.text}\nSlack would not show this card here. My Home tab has everything that waits for you.`;
-  return { sent: await send([{ type: "section", text: { type: "mrkdwn", text, verbatim: true } }]), accepted: "text" };
+  // It is rich text like the cards, because an update cannot replace rich text with other blocks (`block_mismatch`).
+  const pointer = paragraph(
+    [card.text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&")],
+    ["Slack would not show this card here. My Home tab has everything that waits for you."],
+  );
+  return { sent: await send([pointer]), accepted: "text" };
 }
 
 export async function post(slack: SlackServices, id: string, card: Card): Promise<Posted & { accepted: Accepted }> {

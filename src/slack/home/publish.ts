@@ -13,13 +13,14 @@ import { runsOf } from "../../runs/history.js";
 import { lessonsOf } from "../../runs/lessons.js";
 import type { Run } from "../../runs/run.js";
 import { isPaused, readRunState } from "../../runs/state.js";
+import { accountEntry, personalServers } from "../accounts.js";
 import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
-const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10 };
+const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10, accounts: 20 };
 /** A view holds a hundred blocks. */
 const ROOM_FOR_ENTRIES = 85;
 const MOST_ROWS = 10;
@@ -27,7 +28,7 @@ const MOST_ROWS = 10;
 const STAYS_OPEN_MS = 10 * 60_000;
 
 const place = z
-  .tuple([z.enum(["waiting", "runs", "lessons"]), z.coerce.number().int().min(0).max(1000)])
+  .tuple([z.enum(["waiting", "runs", "lessons", "accounts"]), z.coerce.number().int().min(0).max(1000)])
   .catch(["waiting", 0]);
 
 type Page = Pick<Home, "page" | "entries" | "hasMore" | "hasChanged">;
@@ -75,6 +76,14 @@ async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons
   return { page, entries: entries.slice(0, size), hasMore: entries.length > size, hasChanged: false };
 }
 
+async function accountsPage(slack: SlackServices, id: string, page: number): Promise<Page> {
+  const servers = personalServers(slack).slice(page * PER_PAGE.accounts);
+  const entryOf = async (server: string): Promise<KnownBlock[]> =>
+    accountEntry(server, await slack.accounts.isConnected(server, id));
+  const entries = await Promise.all(servers.slice(0, PER_PAGE.accounts).map(entryOf));
+  return { page, entries, hasMore: servers.length > entries.length, hasChanged: false };
+}
+
 async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   const { db } = slack.database;
   const { policy, paused } = await readControls(db);
@@ -85,7 +94,9 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
     ? nothing
     : await (tab === "waiting"
         ? waitingPage(slack, policy, person, signer, wanted)
-        : listPage(slack, person.id, tab, wanted));
+        : tab === "accounts"
+          ? accountsPage(slack, person.id, wanted)
+          : listPage(slack, person.id, tab, wanted));
   let room = ROOM_FOR_ENTRIES;
   const entries = found.entries.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
   const kept = paused && isAdmin(policy, person) ? await keptBack(db) : [];
@@ -96,7 +107,8 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
     ),
   };
   const resumes = kept.map(({ tool, calls, requester }) => ({ tool, calls, asker: nameOf(askers, requester) }));
-  return { ...found, tab, entries, paused, isAdmin: isAdmin(policy, person), resumes };
+  const hasAccounts = personalServers(slack).length > 0;
+  return { ...found, tab, entries, hasAccounts, paused, isAdmin: isAdmin(policy, person), resumes };
 }
 
 /** Draws someone's Home. Once they have left it alone for a while, it says that it has stopped, and stops. */

@@ -19,7 +19,7 @@ import {
 } from "../cards/blocks.js";
 import { RUN_LABELS } from "../runs/progress-card.js";
 
-export const HOME_TABS = { waiting: "Waiting on me", runs: "My runs", lessons: "My lessons" };
+export const HOME_TABS = { waiting: "Waiting on me", runs: "My runs", lessons: "My lessons", accounts: "My accounts" };
 export type HomeTab = keyof typeof HOME_TABS;
 
 export interface Home {
@@ -30,6 +30,8 @@ export interface Home {
   entries: KnownBlock[][];
   /** Whether some rows no longer wait. The pages have shifted then, so Refresh takes the place of Next. */
   hasChanged: boolean;
+  /** Whether any server takes people's own accounts. */
+  hasAccounts?: boolean;
   paused: boolean;
   isAdmin: boolean;
   /** For an admin: the calls that Resume would release. */
@@ -40,6 +42,7 @@ const EMPTY: Record<HomeTab, string> = {
   waiting: "Nothing is waiting for you. 🎉",
   runs: "You have no runs yet. Mention me in a channel, or send me a message, with a task.",
   lessons: "When you answer one of my questions, I keep the answer here and use it on your later tasks.",
+  accounts: "No tool runs under your own account.",
 };
 
 export function runEntry(run: Run, isPaused: boolean, url: string): KnownBlock[] {
@@ -96,7 +99,8 @@ function brake({ paused, isAdmin, resumes }: Home): KnownBlock[] {
 
 export function homeView(home: Home): HomeView {
   const { tab, page, hasMore, entries, paused } = home;
-  const tabs = Object.entries(HOME_TABS).map(([key, label]) =>
+  const offered = Object.entries(HOME_TABS).filter(([key]) => key !== "accounts" || home.hasAccounts);
+  const tabs = offered.map(([key, label]) =>
     button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined),
   );
   const pager = home.hasChanged

@@ -5,6 +5,7 @@ import { NoSuchScope } from "../../actions/command.js";
 import { within } from "../../base/time.js";
 import { causeOf } from "../../db/errors.js";
 import { tell } from "../../people/notes.js";
+import { ACCOUNT_LISTENERS } from "../accounts.js";
 import { codeOf } from "../api.js";
 import { APPROVAL_LISTENERS } from "../approvals/listeners.js";
 import { infoModal } from "../cards/modal.js";
@@ -46,7 +47,7 @@ const submitted = z.object({
   }),
 });
 
-const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS];
+const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS, ACCOUNT_LISTENERS];
 const CLICKS = new Map(PARTS.flatMap(({ clicks }) => Object.entries(clicks)));
 const OPENINGS = new Map(PARTS.flatMap(({ openings }) => Object.entries(openings)));
 const FORMS = new Map(PARTS.flatMap(({ forms }) => Object.entries(forms)));

@@ -62,6 +62,8 @@ function stepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Line {
   if (step.status === "done" || step.status === "failed") return endedStepLine(board, step, shortfalls);
   if (!waitsOnPeople(board, step))
     return [`${STEP_ICONS[step.status]} ${name}`, step.status === "reached" ? italic(" (already reached)") : ""];
+  if (actionsOfStep(board, step).some(({ cause }) => cause === "no_account"))
+    return [`✋ ${name}`, italic(" · waiting for you to connect an account: see my direct message")];
   const isAsking = openQuestions(board).some(({ stepId }) => stepId === step.id);
   const isInDoubt = actionsOfStep(board, step).some(({ status }) => status === "unknown");
   return [`✋ ${name}`, italic(isAsking || isInDoubt ? " · waiting for an answer" : " · waiting for approval")];
