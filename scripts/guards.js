@@ -85,6 +85,43 @@ export const GUARDS = [
     "agent/bulk",
     "calls in doubt",
   ),
+  guard(2, "actions/rejudge", "!showsTheSame(facts, action.facts)", "false", "actions/facts", "shown fact has changed"),
+  guard(
+    2,
+    "actions/claim",
+    "!recheck && dependsOnFacts(command.policy, action)",
+    "false",
+    "actions/facts",
+    "what the recheck finds",
+  ),
+  guard(
+    2,
+    "actions/fact-locks",
+    "fact_locks.until < clock_timestamp() or",
+    "true or",
+    "actions/facts",
+    "one at a time",
+  ),
+  guard(2, "actions/fact-locks", "return rowCount === length;", "return true;", "actions/facts", "outlasted its lock"),
+  guard(2, "actions/edit", "showsTheSame(action.facts, old.facts)", "true", "actions/facts", "saving an edit"),
+  guard(2, "slack/approvals/payload", "> 20;", "> 2000;", "cards/any-text", "one call, on its card"),
+  guard(3, "actions/rejudge", "!asksLess(next.requirement, requirement)", "true", "actions/facts", "never lowered"),
+  guard(
+    5,
+    "actions/precedents",
+    'each.status === "rejected");',
+    "false);",
+    "actions/facts",
+    "same seats in another scope",
+  ),
+  guard(
+    8,
+    "actions/view",
+    "fillsASeat(quorum, signed, signer)",
+    "true",
+    "actions/screens-agree",
+    "every screen agrees",
+  ),
   guard(2, "runs/replies", "if (more.length > 0) return WHICH;", "", "agent/typed-replies", "with two requests open"),
 
   guard(
@@ -95,7 +132,14 @@ export const GUARDS = [
     "actions/decisions",
     "a vote",
   ),
-  guard(3, "slack/intake/voting", ", ...approversOf(action)]", "]", "scenarios/who-signs", "rechecks the first voter"),
+  guard(
+    3,
+    "actions/vote",
+    "[action.requester, ...approversOf(action)]",
+    "[action.requester]",
+    "scenarios/who-signs",
+    "rechecks the first voter",
+  ),
   guard(3, "actions/signers", 'person.standing === "member" || isListed', "true", "actions/decisions", "takes part"),
 
   guard(
@@ -110,25 +154,18 @@ export const GUARDS = [
   guard(
     4,
     "actions/claim",
-    "action.sends >= MOST_SENDS",
-    "action.sends >= 9",
+    "action.sends < MOST_SENDS",
+    "action.sends < 9",
     "scenarios/unknown-outcomes",
     "at most twice more",
   ),
 
-  guard(
-    5,
-    "actions/propose",
-    'earlier.status === "rejected" && earlier.digest === digest',
-    "false",
-    "scenarios/approvals",
-    "no means no",
-  ),
+  guard(5, "actions/precedents", "this.#refusals.get(call.digest)", "undefined", "scenarios/approvals", "no means no"),
   guard(5, "actions/requirement", "...earlier.map(({ need }) => need)", "{}", "actions/decisions", "after a rejection"),
   guard(
     5,
     "actions/vote",
-    "await refuseTwins(command, inScope, action, voterId);",
+    "await refuseTwins(command, rejected, voter);",
     ";",
     "scenarios/approvals",
     "identical waiting call",
@@ -141,7 +178,7 @@ export const GUARDS = [
     "scenarios/deadlines",
     "even if the timer is late",
   ),
-  guard(5, "actions/scope", "OPEN.includes(action.status)", "false", "actions/any-order", "no order of votes"),
+  guard(5, "actions/scope", "await actionsIn(tx.db, scope.id, OPEN)", "[]", "actions/any-order", "no order of votes"),
 
   guard(
     6,
@@ -153,18 +190,18 @@ export const GUARDS = [
   ),
   guard(6, "queue/workers", "this.#options.jobs.add(due);", "", "scenarios/deadlines", "timer survives a restart"),
 
-  guard(6, "actions/outcome", "isAwake && !isLate", "isAwake", "actions/late-results", "wakes the step"),
+  guard(6, "actions/batch", "tx.schedule(counts[0].wakes);", ";", "actions/late-results", "wakes the step"),
   guard(7, "actions/move", "command.record({", "void ({", "actions/any-order", "no order of votes"),
   guard(
     7,
-    "actions/vote",
+    "actions/command",
     'command.record({ kind: "click.refused"',
     'void ({ kind: "click.refused"',
     "scenarios/plan-gate",
     "refused privately",
   ),
 
-  guard(8, "actions/claim", " || command.scope.holds.length > 0", "", "agent/stop-in-any-order", "no call starts"),
+  guard(8, "actions/claim", " || scope.holds.length > 0", "", "agent/stop-in-any-order", "no call starts"),
   guard(
     8,
     "runs/messages",

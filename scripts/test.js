@@ -15,6 +15,7 @@ const SLOW = [
   "db/local{,-install,-support}",
   "deploy/image",
   "eval/eval",
+  "faults/paid-once",
   "examples/invoice",
   "faults/{bulk,checks,outages}",
   "operations/{keeping,limits,roles,shutdown,watching}",

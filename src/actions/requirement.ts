@@ -1,10 +1,9 @@
-import type { Call } from "../policy/policy.js";
 import type { Profile } from "../people/people.js";
 import { rank } from "../policy/combine.js";
 import { groupsOf } from "../policy/groups.js";
 import { judge } from "../policy/judge.js";
-import { groupSeats, mergeNeeds, sameNeed, seatCount } from "../policy/need.js";
-import { REQUESTER, type Policy, type Requirement, type Totals } from "../policy/policy.js";
+import { groupSeats, mergeNeeds, seatCount } from "../policy/need.js";
+import { type Call, type Policy, REQUESTER, type Requirement, type Totals } from "../policy/policy.js";
 import type { JsonObject, ToolSpec } from "../tools/tool.js";
 import type { Scope } from "./action.js";
 import { mayUse } from "./signers.js";
@@ -55,9 +54,10 @@ export function judgeCall(setting: Setting, spec: ToolSpec, args: JsonObject, ev
 
 type Demand = Pick<Requirement, "tier" | "need">;
 
-/** Whether `now` has a higher tier than `before`, or a seat that it lacks. */
+/** Whether `now` has a higher tier than `before`, or a seat that it lacks. The requester's seat in a lower tier is no such thing. */
 export function asksMore(now: Demand, before: Demand): boolean {
-  return rank(now.tier) > rank(before.tier) || !sameNeed(mergeNeeds(now.need, before.need), before.need);
+  const seats = rank(now.tier) < rank(before.tier) ? groupSeats(now.need) : Object.keys(now.need);
+  return rank(now.tier) > rank(before.tier) || seats.some((seat) => (now.need[seat] ?? 0) > (before.need[seat] ?? 0));
 }
 
 /** Whether `now` has a lower tier than `before`, or fewer seats for groups in all. */

@@ -80,7 +80,7 @@ export class Database {
       } catch (error) {
         const isAnswering = await this.now().then(Boolean, () => false);
         if (this.pool.ending || (isAnswering && ++failures === MOST_FAILURES)) throw error;
-        await delay(RETRY_MS, undefined, { signal });
+        await delay(Math.min(RETRY_MS, this.leaseMs / 10), undefined, { signal });
       }
     }
   }

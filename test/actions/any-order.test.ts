@@ -121,7 +121,7 @@ async function newRun() {
   };
   const { id } = (await startRun(services, task)) as { id: string };
   const planned = (key: string, tool: string) => [{ id: key, title: key, tools: [tool], needs: [] }];
-  const nothing = { reasoning: "", question: null, answer: null };
+  const nothing = { unseen: [], reasoning: "", question: null, answer: null };
   await commitDraft(
     services,
     await leaseOn("plan", id),
@@ -259,7 +259,7 @@ test("no order of votes, edits, cancels, expiry, replans and policy changes runs
       }
     },
   );
-  await fc.assert(property, { seed: 1042, numRuns: process.env.TEST_FULL === "1" ? 300 : 40 });
+  await fc.assert(property, { seed: 1042, endOnFailure: true, numRuns: process.env.TEST_FULL === "1" ? 300 : 40 });
 
   expect([...seenInAll]).toEqual(
     expect.arrayContaining(["succeeded", "rejected", "expired", "superseded", "withdrawn"]),

@@ -77,15 +77,14 @@ test("the next try waits as long as the server asks, or else longer after each f
   const run = team.asks(team.ines, "Look", [lookUp]);
   run.script.fault({ status: 429, headers: { "retry-after": "600" } });
   run.script.fault({ status: 500 });
-  const PUT_OFF = `select from work where kind = 'plan' and lease is null and attempts = $1
-    and due_at > (select created_at from runs) + $2::interval`;
-  const putOff = (attempts: number, by: string) =>
-    until(async () => (await team.sql(PUT_OFF, [attempts, by])).length, `a wait of ${by}`);
+  const PUT_OFF = `select from work where kind = 'plan' and lease is null and due_at - now() between $1::interval and $2::interval`;
+  const putOff = (least: string, most: string) =>
+    until(async () => (await team.sql(PUT_OFF, [least, most])).length, `a wait of ${least}`);
 
-  await putOff(1, "10 minutes");
-  await team.sql("update runs set created_at = now()");
-  await team.sql("update work set attempts = 3, due_at = now(), sweep_at = now() where kind = 'plan'");
-  await putOff(4, "20 seconds");
+  await putOff("9 minutes", "13 minutes");
+  await team.sql("update runs set model_away_since = now() - interval '10 minutes'");
+  await team.sql("update work set due_at = now(), sweep_at = now() where kind = 'plan'");
+  await putOff("15 seconds", "1 minute");
   expect(run.script.requests).toHaveLength(2);
 });
 
@@ -101,18 +100,18 @@ test("an empty question from the planner or the replanner goes back to the model
   expect(told.map(({ kind }) => kind)).toEqual(["plan", "review"]);
 });
 
-test("a server that stays down is given up after five tries; a wrong key or an empty account at once", async () => {
-  const team = await startTeam();
+test("a server that stays down is given up when our patience ends; a wrong key or an empty account at once", async () => {
+  const team = await startTeam({ app: { patience: { firstRetryMs: 10, modelMs: 300 } } });
   const faults = [
-    { fault: { status: 500, headers: AT_ONCE }, words: "I tried five times", tries: 5 },
-    { fault: { status: 401, code: "invalid_api_key" }, words: "check OPENAI_API_KEY", tries: 1 },
-    { fault: { status: 429, code: "insufficient_quota" }, words: "quota or credit is used up", tries: 1 },
+    { fault: { status: 500, headers: AT_ONCE }, words: "it did not come back", isRetried: true },
+    { fault: { status: 401, code: "invalid_api_key" }, words: "check OPENAI_API_KEY", isRetried: false },
+    { fault: { status: 429, code: "insufficient_quota" }, words: "quota or credit is used up", isRetried: false },
   ];
-  for (const { fault, words, tries } of faults) {
+  for (const { fault, words, isRetried } of faults) {
     const run = team.asks(team.ines, `Meet a ${fault.status}`, [lookUp]);
     run.script.fault(fault, { times: 99 });
     expect(textOf(await run.card("Try again", words))).toContain("No changes were made.");
-    expect(run.script.requests).toHaveLength(tries);
+    expect(run.script.requests.length > 1).toBe(isRetried);
   }
 });
 

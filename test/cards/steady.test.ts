@@ -25,6 +25,7 @@ test("a two-vote action changes only the cards whose readers need to know", () =
   expect(moveTo({})).toEqual(["direct U0OMAR", "direct U0PRIYA", "direct U0WEN", "plan 1", "team", "thread"]);
   expect(moveTo({ signed: [OMAR] })).toEqual(["direct U0OMAR", "team"]);
   expect(moveTo({ signed, status: "approved" })).toEqual([
+    "direct U0OMAR",
     "direct U0PRIYA",
     "direct U0WEN",
     "plan 1",
@@ -32,7 +33,13 @@ test("a two-vote action changes only the cards whose readers need to know", () =
     "thread",
   ]);
   expect(moveTo({ signed, status: "running" })).toEqual([]);
-  expect(moveTo({ signed, status: "succeeded" })).toEqual(["team", "thread"]);
+  expect(moveTo({ signed, status: "succeeded" })).toEqual([
+    "direct U0OMAR",
+    "direct U0PRIYA",
+    "direct U0WEN",
+    "team",
+    "thread",
+  ]);
 });
 
 test("time, tokens, a reminder and the order in which people were read change no card", () => {

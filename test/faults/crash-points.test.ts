@@ -4,6 +4,7 @@
 import { expect, test } from "vitest";
 import type { Program, Trap } from "./program.js";
 import { testSite, type TestSite } from "./kit.js";
+import { FACTS } from "./site.js";
 
 const IS_FULL = process.env.TEST_FULL === "1";
 const STAGES = ["mention", "plan approved", "first vote", "second vote", "own approval"];
@@ -20,7 +21,7 @@ const label = ({ stage, at, nth }: Target) => `${STAGES[stage]}: ${at} #${nth}`;
 
 /** A site of its own, whose process is started again whenever it dies. */
 async function openLane() {
-  const site = await testSite({ toolTimeout: "1s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
+  const site = await testSite({ config: { facts: FACTS }, toolTimeout: "1s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
   const lane = { site, program: site.start() };
   const restartOnTrap = (program: Program) => {
     program.onTrapped = () => (lane.program = program.ended.then(() => site.start()).then(restartOnTrap));
@@ -60,6 +61,7 @@ const SAMPLE = [
   "plan approved: after:model step #1",
   "first vote: before:commit vote #1",
   "first vote: after:commit vote #1",
+  "second vote: after:recheck refund #1",
   "second vote: after:tool refund #1",
   "second vote: after:commit record #1",
   "own approval: before:tool add_note #1",
@@ -77,7 +79,7 @@ test("killed at any point of a story, it keeps every promise", { timeout: 1_200_
   };
   await tell(lanes[0]!, () => ({ record: true }), note);
   expect(lanes[0]!.site.called()).toEqual(["get_order", "refund", "add_note"]);
-  expect(new Set(found.map(({ at }) => at.split(" ")[0])).size).toBe(10);
+  expect(new Set(found.map(({ at }) => at.split(" ")[0])).size).toBe(12);
   expect(found.map(label)).toEqual(expect.arrayContaining(SAMPLE));
 
   const left = found.filter((target) => IS_FULL || SAMPLE.includes(label(target)));

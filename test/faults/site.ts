@@ -18,6 +18,10 @@ export const POLICY = {
   rules: [{ tool: "refund", tier: "high" }],
 };
 
+export const FACTS = {
+  refunds: { for: ["refund"], tool: "count_refunds", args: { order: "args.order" }, show: ["times"] },
+};
+
 export interface Entry {
   tool: string;
   args: { order: string };

@@ -48,6 +48,11 @@ export const STORIES: Record<string, (order: string, approvers: string[]) => Sto
     ...story(order, ["add_note"]),
     beats: [[{ by: "requester", on: "plan", button: "Cancel Run" }]],
   }),
+  batch: (order, [a]) => ({
+    order,
+    steps: [step("Handle the order", [[901, 902, 903].map((amount) => call("refund", { order, amount }))])],
+    beats: [[approvePlan], [{ by: a!, on: "team", button: "Approve all" }]],
+  }),
   question: (order) => ({
     order,
     steps: [step("Handle the order", [ask({ question: "Which address?", options: ["Home", "Office"] })])],

@@ -25,7 +25,8 @@ test.each(VERSIONS)("runs that waited under version %s finish, from the cards th
   await site.sql(readFileSync(join(fixtures, `${version}.sql`), "utf8"));
   const [{ hash }] = await site.sql("select hash from events where seq is not null order by seq desc limit 1");
   const { slack, model } = site;
-  const [gate, halfSigned, question] = WAITING.map(({ story, order }) => {
+  // The first fixture has no batch.
+  const [gate, halfSigned, question, batch] = WAITING.map(({ story, order }) => {
     model.script(`Handle order ${order}.`, STORIES[story]!(order, APPROVERS).steps);
     return slack.channel("#general").find(({ text }) => text.includes(order))!;
   });
@@ -40,9 +41,17 @@ test.each(VERSIONS)("runs that waited under version %s finish, from the cards th
   await press("U0INES", gate!, "Approve & Run");
   await press("U0WEN", "#approvals", "Approve");
   await press("U0INES", question!, "Office");
+  if (batch) await press("U0WEN", "#approvals", "Approve all");
 
-  for (const mention of [gate!, halfSigned!, question!]) await slack.card(mention, "That is everything.");
-  expect(site.called().sort()).toEqual(["get_order", "refund"]);
+  for (const mention of [gate, halfSigned, question, batch])
+    if (mention) await slack.card(mention, "That is everything.");
+  expect(site.called().sort()).toEqual(["get_order", ...Array(batch ? 4 : 1).fill("refund")]);
+  // The direct messages that the old version sent stop asking.
+  await slack.until(
+    () => slack.priya.dms().every((message) => buttonsOf(message).length === 0),
+    "Priya's DMs to close",
+  );
+  expect(slack.priya.dms()).toHaveLength(batch ? 2 : 1);
   expect(shows(await slack.card(halfSigned!, "What ran"), "Omar", "Wen")).toBe(true);
   expect(await site.command(["audit", "verify", "--head", hash])).toMatchObject({ code: 0 });
 });

@@ -14,7 +14,7 @@ async function withWork(...subjects: string[]) {
   return { database, sql, take: (subject: string) => Lease.take(database, key(subject)) };
 }
 
-test("leases that are asked for together share a commit, and each gets its own row", async () => {
+test("leases that are asked for together each get their own row", async () => {
   const { database, sql, take } = await withWork("a", "b", "c");
   await database.schedule(key("b"));
   const leases = await Promise.all(["c", "b", "a"].map(take));
@@ -23,7 +23,6 @@ test("leases that are asked for together share a commit, and each gets its own r
   expect(await sql("select subject, lease from work order by subject desc")).toEqual(
     leases.map((lease) => ({ subject: lease!.key.subject, lease: lease!.token })),
   );
-  expect(await sql("select distinct xmin::text from work")).toHaveLength(1);
 });
 
 test("of jobs that come together, one takes each work, and none takes what is held, gone or not due", async () => {

@@ -5,17 +5,19 @@ const refunds = (count: number, amount = 900) =>
   Array.from({ length: count }, (_, index) => call("refund", { order: `R-${100 + index}`, amount }));
 const HIGH = { tool: "refund", when: "args.amount > 500", tier: "high" };
 
-test("forty refunds take one card and four clicks, and each has its own votes", async () => {
+test("forty refunds take one card, are signed only where all are in view, and each has its own votes", async () => {
   const team = await startTeam({ config: { rules: [HIGH] } });
   const calls = refunds(40);
   const run = await team.runs("Refund them all", [step("Pay back", [calls])]);
-  const card = await team.teamCard("Approve all");
-  expect(shows(card, ...calls.map(({ args }) => (args as { order: string }).order))).toBe(true);
+  const card = await team.teamCard("Review");
+  expect(buttonsOf(card)).toEqual(["Review", "Reject all", "Ask"]);
 
   await team.omar.click(card, "Review");
   for (const order of ["R-103", "R-127"]) await team.omar.untick(await team.omar.modal("Approve"), order);
   await team.omar.submit("Approve");
-  await team.wen.click(card, "Approve all");
+  await team.wen.click(card, "Review");
+  expect(shows(await team.wen.modal("Approve"), "38 calls", "R-100", "R-139")).toBe(true);
+  await team.wen.submit("Approve");
 
   await run.finished(/38 × refund/);
   await team.idle();
@@ -56,4 +58,36 @@ test("a batch too large for one modal is approved a page at a time, and never un
   await team.ines.submit("Approve");
   await run.finished();
   expect(team.shop.ledger).toHaveLength(3);
+});
+
+test("what is ticked runs, and the form says what an untick will skip", async () => {
+  const rules = [
+    { tool: ["refund", "add_note"], tier: "high" },
+    { tool: "send_email", tier: "low" },
+  ];
+  const team = await startTeam({ config: { rules } });
+  const pair = (order: string) => [
+    call("refund", { order, amount: 900 }),
+    call("add_note", { order, text: `Paid ${order}` }),
+  ];
+  const run = await team.runs("Refund both", [
+    step("Pay back", [[...pair("A"), ...pair("B"), call("send_email", { to: "x", body: "Done" })]]),
+  ]);
+  const card = await team.teamCard("Approve all");
+
+  await team.omar.click(card, "Review");
+  const form = await team.omar.modal("Approve");
+  expect(textOf(form)).toContain("skips what follows it and needs no signature: send_email");
+  await team.omar.untick(form, "Paid A");
+  await team.omar.submit("Approve", "A has a note already");
+  await run.shows("Waiting for approval", "3 calls", "Unticked by Omar: A has a note already");
+  await team.wen.click(card, "Approve all");
+
+  await run.finished();
+  expect(team.shop.ledger.map(({ tool, args }) => `${tool} ${args.order}`)).toEqual([
+    "refund A",
+    "refund B",
+    "add_note B",
+  ]);
+  expect(await run.result("Pay back", 1)).toContain("A has a note already");
 });

@@ -35,6 +35,9 @@ async function held(method: "chat.postMessage" | "chat.update", key: string) {
   async function hoursPass() {
     await team.idle();
     await team.sql("update cards set tried_at = tried_at - interval '2 hours'");
+    await team.sql(
+      "update late_sends set begun_at = begun_at - interval '2 hours', noted_at = noted_at - interval '2 hours'",
+    );
     await team.sql("update work set due_at = now(), sweep_at = now() where kind = 'show'");
     await team.idle();
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { call, startTeam, step, textOf } from "../support/team.js";
+import { call, startTeam, step, textOf, textOf } from "../support/team.js";
 
 const refundOf = (order: string, amount: number) => call("refund", { order, amount });
 const payBack = [step("Pay back", [refundOf("1042", 900)])];
@@ -45,15 +45,20 @@ test("a stricter policy supersedes what waits, is recorded, and the admins are t
   expect(team.shop.changes()).toEqual([]);
 });
 
-test("a looser policy does not run what waits unasked", async () => {
+test("a looser policy leaves what waits as it is, votes and all", async () => {
   const team = await startTeam({ config: { rules: [HIGH] } });
   const run = await team.runs("Refund it", payBack);
-  await team.teamCard();
+  const card = await team.teamCard();
+  await team.omar.click(card, "Approve");
 
   await team.restart({ config: { rules: [LOW] } });
-  await run.card("Approve", "policy for this call changed");
   await team.idle();
+  await team.ines.click(card, "Approve");
+  await team.ines.privateNote("your own request");
   expect(team.shop.changes()).toEqual([]);
+  await team.wen.click(card, "Approve");
+  await run.finished();
+  expect(await team.events("action.superseded")).toEqual([]);
 });
 
 test("a worker judges by the policy in Postgres, not by its own file", async () => {
@@ -87,7 +92,7 @@ test("someone who is no longer an admin cannot pause from their old Home tab", a
   await team.restart({ config: { groups: { admins: ["U0SAM"] } } });
 
   await team.ada.click(home, "Pause all calls");
-  await team.card(team.ada.dmChannel, "Only an admin");
+  expect(textOf(await team.ada.modal())).toContain("Only an admin");
   expect(await team.sql("select paused from controls")).toEqual([{ paused: false }]);
 });
 

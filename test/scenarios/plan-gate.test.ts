@@ -41,7 +41,7 @@ test("feedback gives a new version that marks what changed, and the old card no 
   const first = await run.plan();
   await team.ines.click(first, "Request Changes");
   await team.ines.submit("Submit Feedback", "Be more polite");
-  await run.plan("version 2", "Write a polite note (new)", "Removed: Write the note", "You asked: Be more polite");
+  await run.plan("version 2", "Write a polite note (changed)", "You asked: Be more polite");
   await team.idle();
 
   await team.ines.click(first, "Approve & Run");
@@ -66,12 +66,14 @@ test("feedback that the planner only answers keeps the plan", async () => {
   await team.ines.submit("Submit Feedback", "why this?");
 
   await run.shows("Because you asked.");
-  expect(shows(await run.plan("version 2"), "Write the note")).toBe(true);
+  expect(shows(await run.plan(), "Write the note")).toBe(true);
+  expect(await team.sql("select version, revisions from runs")).toEqual([{ version: 1, revisions: 0 }]);
 });
 
 test("after five revisions only approve and cancel remain, even on a form opened earlier", async () => {
   const team = await startTeam();
-  const run = team.asks(team.ines, "Note the call", writeNote);
+  const after = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`Try ${n}`, { steps: [step(`Take ${n}`)] }]));
+  const run = team.asks(team.ines, "Note the call", { steps: writeNote, after });
   for (const version of [1, 2, 3, 4, 5]) {
     await team.ines.click(await run.plan(version > 1 ? `version ${version}` : "Plan"), "Request Changes");
     await team.ines.submit("Submit Feedback", `Try ${version}`);
@@ -123,7 +125,11 @@ test("ticks carry over to the next version, and make that kind of action wait", 
     checkbox: "web",
   } as const;
   const team = await startTeam({ ...NOTES_ARE_LOW, tools: [browse] });
-  const run = team.asks(team.ines, "Read and note", [step("Do both", [call("add_note", NOTE), call("get_page")])]);
+  const both = step("Do both", [call("add_note", NOTE), call("get_page")]);
+  const run = team.asks(team.ines, "Read and note", {
+    steps: [both],
+    after: { Again: { steps: [both, step("Sum up")] } },
+  });
   const first = await run.plan();
   await team.ines.tick(first, WEB);
   await team.ines.click(first, "Request Changes");

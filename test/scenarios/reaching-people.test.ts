@@ -22,7 +22,7 @@ test("each person who can sign gets a DM with a link, which says when it no long
   expect(JSON.stringify(team.wen.dms()[0]!.blocks)).toContain(`/archives/C0APPROVALS/p${card.ts.replace(".", "")}`);
   await team.omar.click(card, "Reject");
   await team.omar.submit("Reject");
-  expect(buttonsOf(await team.card(team.wen.dmChannel, "No longer waiting"))).toEqual([]);
+  expect(buttonsOf(await team.card(team.wen.dmChannel, "Rejected by Omar", "amount: 987"))).toEqual([]);
 });
 
 test.each([
@@ -73,6 +73,8 @@ test("the Home tab lists plans, actions and questions oldest first, paged, and a
   await until(() => shows(team.omar.home(), "Another", "Previous"), "the second page");
 
   await team.omar.click(await team.omar.openHome('"A"'), "Approve");
+  await until(() => shows(team.omar.home(), /"A".*✓ Signed.*Unsign.*"B"/s), "the signed row to keep its place");
+  await team.omar.click(team.omar.home()!, "Refresh");
   await until(() => !shows(team.omar.home(), '"A"'), "the signed action to leave the inbox");
   await team.omar.click(team.omar.home()!, "Approve & Run", { near: "Note it" });
   await team.omar.click(

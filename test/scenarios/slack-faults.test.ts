@@ -16,8 +16,8 @@ test("a mention that is delivered again, or edited, starts one run", async () =>
   team.ines.edit(run.mention, "@Countersign Refund it now");
   await team.idle();
 
-  expect(await team.sql("select task from runs")).toEqual([{ task: "Refund it" }]);
-  expect(run.cards()).toHaveLength(1);
+  expect(await team.sql("select task from runs")).toEqual([{ task: "Refund it now" }]);
+  expect(run.cards().filter((card) => shows(card, "Approve & Run"))).toHaveLength(1);
 });
 
 test("an event that cannot be stored is not acknowledged, so Slack sends it again", async () => {

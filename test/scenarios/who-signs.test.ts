@@ -136,7 +136,7 @@ test("a source with allow does not exist for anyone else", async () => {
 
   expect(await forInes.result("Compute")).toMatch(/^Forbidden/);
   expect(await forFelix.result("Compute")).toMatch(/^Result 1/);
-  const offered = ({ requests }: typeof forInes.script) => requests.some(({ system }) => system.includes("run_code"));
+  const offered = ({ requests }: typeof forInes.script) => requests.some(({ system }) => /^\W*run_code/m.test(system));
   expect([offered(forInes.script), offered(forFelix.script)]).toEqual([false, true]);
 });
 
