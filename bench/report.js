@@ -16,11 +16,16 @@ const NAMES = {
   floorPostgres: "Floor, Postgres queue",
 };
 
-/** Our throughput on Redis over theirs. */
+/** Our throughput over theirs: on Redis, and for `defaultVsDbos` on the Postgres queue. */
 export function ratiosOf({ cycle = {} }) {
-  const over = (name) =>
-    cycle.redis && cycle[name] ? Number((cycle.redis.perSecond / cycle[name].perSecond).toFixed(2)) : null;
-  return { vsDbos: over("dbos"), vsLangGraph: over("langGraph"), vsFloor: over("floorRedis") };
+  const over = (name, ours = cycle.redis) =>
+    ours && cycle[name] ? Number((ours.perSecond / cycle[name].perSecond).toFixed(2)) : null;
+  return {
+    vsDbos: over("dbos"),
+    vsLangGraph: over("langGraph"),
+    vsFloor: over("floorRedis"),
+    defaultVsDbos: over("dbos", cycle.postgres ?? null),
+  };
 }
 
 function table(heads, rows) {
@@ -39,10 +44,10 @@ export function tablesOf(figures) {
     fixed(each.perSecond),
     spread(each.alone),
     spread(each.loaded),
-    `${fixed(each.statements)} in ${fixed(each.roundTrips)}`,
+    fixed(each.statements),
     `${fixed(each.nodeMs, 2)} + ${fixed(each.postgresMs, 2)} ms`,
   ]);
-  const heads = ["Cycles a second", "Vote to tool, p50 / p99", "The same, 32 at once", "Statements, round trips"];
+  const heads = ["Cycles a second", "Vote to tool, p50 / p99", "The same, 32 at once", "Statements"];
   const targets = Object.entries(TARGETS).flatMap(([row, judge]) => (figures[row] ? judge(figures[row]) : []));
   const cost =
     processes && `${fixed(processes.nodeMs)} ms of CPU in Node and ${fixed(processes.postgresMs)} ms in Postgres`;

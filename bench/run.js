@@ -15,7 +15,7 @@ function rowsIn(list) {
 }
 
 const options = new Command("npm run bench --")
-  .option("--quick", "only the cycle, on four contenders and shorter; with --only, smaller sizes")
+  .option("--quick", "only the cycle, on five contenders and shorter; with --only, smaller sizes")
   .option("--only <rows>", `some of ${ROWS.join(",")}`, rowsIn)
   .option("--contenders <names>", "some of redis,postgres,dbos,langGraph,floorRedis,floorPostgres")
   .option("--json", "print the figures as JSON, and the ratios as the last line")
@@ -31,6 +31,13 @@ run("npx", ["--no-install", "tsc", "--noCheck"], `${here}..`);
 
 // For the tests' stand-ins and servers. The processes that are measured run the build, without a loader.
 register();
+const missing = await (await import("../scripts/install-programs.js")).installPrograms(false, ["postgres", "redis"]);
+if (missing.length > 0) {
+  console.error(
+    `The benchmark needs ${missing.join(" and ")}, which could not be installed. Install by hand and try again.`,
+  );
+  process.exit(1);
+}
 const { startServers } = await import("./servers.js");
 const { ratiosOf, tablesOf, write } = await import("./report.js");
 

@@ -40,6 +40,8 @@ function problemWith(file, specifier) {
   if (target === "package.json") return null;
   if (!target.startsWith("src/")) return `${specifier} is outside src`;
   const to = entryOf(target.slice("src/".length));
+  if (file.startsWith("slack/approvals/") && /^src\/(slack\/)?runs\//.test(target))
+    return "approval cards know no runs";
   return to === from || to === "base" || MAY_IMPORT.get(from).includes(to) ? null : `${from} may not import ${to}`;
 }
 

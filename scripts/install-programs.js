@@ -20,7 +20,7 @@ async function installFromDebian(names) {
   if (!findProgram("apt-get", usualFolders())) return;
   const hasTerminal = process.stdin.isTTY && !process.env.CI;
   if (hasTerminal && !(await askOnTerminal(`The tests need ${names.join(", ")}. Install with apt-get?`))) return;
-  console.log(`Installing ${names.join(", ")} with apt-get.`);
+  console.error(`Installing ${names.join(", ")} with apt-get.`);
   const sudo = process.getuid?.() === 0 ? [] : ["sudo", ...(hasTerminal ? [] : ["--non-interactive"])];
   const apt = (...args) => {
     const [program, ...rest] = [...sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", ...args];
@@ -32,13 +32,13 @@ async function installFromDebian(names) {
 }
 
 /** Tries conda-forge first, which leaves the system as it is. Resolves to the programs that are still missing. */
-export async function installPrograms(isFull) {
-  const wanted = Object.keys(PACKAGES).filter((program) => isFull || !PACKAGES[program].isForFull);
+export async function installPrograms(isFull, only = Object.keys(PACKAGES)) {
+  const wanted = only.filter((program) => isFull || !PACKAGES[program].isForFull);
   const missing = () => wanted.filter((program) => !has(program));
   const conda = findConda(usualFolders());
   for (const program of missing()) {
     if (!conda || !PACKAGES[program].conda) continue;
-    console.log(`Installing ${program} from conda-forge into ${condaPrefix(program)}.`);
+    console.error(`Installing ${program} from conda-forge into ${condaPrefix(program)}.`);
     const failure = await installFromConda(conda, condaPrefix(program), PACKAGES[program].conda);
     if (failure) console.error(`That failed: ${failure}`);
   }

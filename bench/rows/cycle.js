@@ -10,8 +10,8 @@ const CONTENDERS = {
   floorRedis: { module: "floor", onRedis: true },
   floorPostgres: { module: "floor" },
 };
-/** Those that the three ratios need. */
-const QUICK = ["redis", "dbos", "langGraph", "floorRedis"];
+/** Those that the four ratios need. */
+const QUICK = ["redis", "postgres", "dbos", "langGraph", "floorRedis"];
 const [CONCURRENCY, POOL_SIZE] = [32, 10];
 /** So that the approval finds a call that is already waiting. */
 const PAUSE_MS = 5;
@@ -33,8 +33,8 @@ async function round(servers, { ask }, ms) {
   const { latencies: loaded, perSecond } = await ask("run", { ms, concurrency: CONCURRENCY });
   const [after, postgresAfter] = [await ask("usage"), await servers.cpuMs()];
   const { latencies: alone } = await ask("run", { ms: ms / 2, concurrency: 1, pauseMs: PAUSE_MS });
-  const [statements, roundTrips, nodeMs] = ["statements", "roundTrips", "cpuMs"].map((key) => after[key] - before[key]);
-  return { perSecond, loaded, alone, statements, roundTrips, nodeMs, postgresMs: postgresAfter - postgresBefore };
+  const [statements, nodeMs] = ["statements", "cpuMs"].map((key) => after[key] - before[key]);
+  return { perSecond, loaded, alone, statements, nodeMs, postgresMs: postgresAfter - postgresBefore };
 }
 
 function summarise(rounds) {
@@ -47,9 +47,7 @@ function summarise(rounds) {
     fastest: Math.max(...all("perSecond")),
     alone: spread("alone"),
     loaded: spread("loaded"),
-    ...Object.fromEntries(
-      ["statements", "roundTrips", "nodeMs", "postgresMs"].map((key) => [key, sum(all(key)) / cycles]),
-    ),
+    ...Object.fromEntries(["statements", "nodeMs", "postgresMs"].map((key) => [key, sum(all(key)) / cycles])),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Pool, PoolClient } from "pg";
 import { connectionString, openPool } from "./connection.js";
 import { point } from "./point.js";
 import type { WorkKey } from "./schema.js";
-import { type Db, type DueWork, type NewEvent, Transaction } from "./transaction.js";
+import { type Db, type DueWork, type NewEvent, type TakenWork, Transaction } from "./transaction.js";
 
 const MOST_FAILURES = 30;
 const RETRY_MS = 400;
@@ -23,6 +23,8 @@ export class Database {
   readonly db: Db;
   /** Hears of work once it is committed. Without a listener the sweeper finds it. */
   onDue: ((work: DueWork[]) => void) | null = null;
+  /** This process's workers, if it has any. Work that they would take at once is leased by the commit itself. */
+  workers: { wouldTake(key: WorkKey): boolean; start(work: TakenWork): void } | null = null;
   /** Hears of events once they are committed. */
   onEvents: ((events: NewEvent[]) => void) | null = null;
   readonly #dbs = new WeakMap<PoolClient, Db>();
@@ -45,8 +47,12 @@ export class Database {
       tx.write({ text: "begin" });
       const result = await body(tx);
       point("before:commit", name);
-      const due = await tx.commit(this.onDue ? this.leaseMs : 0);
+      const { due, taken } = await tx.commit(
+        this.onDue ? this.leaseMs : 0,
+        (key) => this.workers?.wouldTake(key) ?? false,
+      );
       point("after:commit", name);
+      for (const work of taken) this.workers?.start(work);
       if (due.length > 0) this.onDue?.(due);
       this.onEvents?.(tx.events);
       return result;

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { Pool, QueryConfig } from "pg";
 import type { EventKind, WorkKey } from "./schema.js";
@@ -17,6 +18,20 @@ export interface DueWork extends WorkKey {
   afterMs: number;
   /** Set by the sweeper, which can find thousands at once. */
   isSwept?: boolean;
+}
+
+/** Work whose lease was taken by the transaction that made it due. */
+export interface TakenWork extends WorkKey {
+  lease: string;
+  version: number;
+  attempts: number;
+}
+
+/** What a commit has made due. Work that a worker had leased already is in neither: that worker sees its version move. */
+export interface Scheduled {
+  /** It needs a job. */
+  due: DueWork[];
+  taken: TakenWork[];
 }
 
 interface Preparable<Result> {
@@ -47,14 +62,20 @@ const RECORD = `
   from json_to_recordset($1) as event (kind text, scope uuid, action uuid, actor text, data text)`;
 
 const SCHEDULE = `
-  insert into work (kind, subject, due_at, sweep_at)
-  select kind, subject, ${NOW} + due * interval '1 ms', ${NOW} + sweep * interval '1 ms'
-  from json_to_recordset($1) as due (kind text, subject text, due float8, sweep float8)
+  insert into work (kind, subject, due_at, sweep_at, lease, attempts)
+  select kind, subject, ${NOW} + due * interval '1 ms', ${NOW} + sweep * interval '1 ms', lease, (lease is not null)::int
+  from json_to_recordset($1) as due (kind text, subject text, due float8, sweep float8, lease uuid)
   on conflict (kind, subject) do update set
     version = work.version + 1,
     due_at = least(work.due_at, excluded.due_at),
-    sweep_at = case when work.lease is null then least(work.sweep_at, excluded.sweep_at) else work.sweep_at end
-  returning kind, subject, lease is null as "isFree"`;
+    lease = coalesce(work.lease, excluded.lease),
+    attempts = work.attempts + case when work.lease is null then excluded.attempts else 0 end,
+    sweep_at = case
+      when work.lease is not null then work.sweep_at
+      when excluded.lease is not null then excluded.sweep_at
+      else least(work.sweep_at, excluded.sweep_at)
+    end
+  returning kind, subject, lease, version, attempts`;
 
 const keyOf = ({ kind, subject }: WorkKey): string => `${kind} ${subject}`;
 
@@ -94,15 +115,15 @@ export class Transaction {
     await this.db.$client.query({ name: "lock", text, values: [name] });
   }
 
-  /** Returns the work that needs a job. Work that a worker has leased does not: that worker sees its version move. */
-  async commit(leaseMs: number): Promise<DueWork[]> {
+  /** `wouldTake` says which work this process would start at once, so that it needs no job. */
+  async commit(leaseMs: number, wouldTake: (key: WorkKey) => boolean): Promise<Scheduled> {
     this.#writeEvents();
-    const [due] = await Promise.all([this.#writeWork(leaseMs), ...this.#writes]);
+    const [scheduled] = await Promise.all([this.#writeWork(leaseMs, wouldTake), ...this.#writes]);
     if (this.failure) throw this.failure;
     // After an error that the caller swallowed, Postgres answers a commit with a rollback, and no error.
     const { command } = await this.db.$client.query("commit");
     if (command !== "COMMIT") throw new Error("The transaction was rolled back.");
-    return due;
+    return scheduled;
   }
 
   #writeEvents(): void {
@@ -113,14 +134,30 @@ export class Transaction {
     this.write({ name: "record", text: RECORD, values: [JSON.stringify(rows)] });
   }
 
-  async #writeWork(leaseMs: number): Promise<DueWork[]> {
-    if (this.#work.size === 0) return [];
+  async #writeWork(leaseMs: number, wouldTake: (key: WorkKey) => boolean): Promise<Scheduled> {
+    if (this.#work.size === 0) return { due: [], taken: [] };
+    const ours = new Set<string>();
+    const newLease = (): string => {
+      const lease = randomUUID();
+      ours.add(lease);
+      return lease;
+    };
     // One order for all, so that two commands cannot deadlock.
     const rows = [...this.#work]
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([, { kind, subject, afterMs }]) => ({ kind, subject, due: afterMs, sweep: afterMs || leaseMs }));
+      .map(([, { afterMs, ...key }]) => ({
+        ...key,
+        due: afterMs,
+        sweep: afterMs || leaseMs,
+        lease: afterMs === 0 && wouldTake(key) ? newLease() : null,
+      }));
     const statement = { name: "schedule", text: SCHEDULE, values: [JSON.stringify(rows)] };
-    const written = await this.db.$client.query<WorkKey & { isFree: boolean }>(statement);
-    return written.rows.flatMap((row) => (row.isFree && this.#work.get(keyOf(row))) || []);
+    const { rows: written } = await this.db.$client.query<Omit<TakenWork, "lease"> & { lease: string | null }>(
+      statement,
+    );
+    return {
+      due: written.flatMap((row) => (row.lease === null && this.#work.get(keyOf(row))) || []),
+      taken: written.filter((row): row is TakenWork => ours.has(row.lease ?? "")),
+    };
   }
 }

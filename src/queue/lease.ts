@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../db/database.js";
 import type { WorkKey } from "../db/schema.js";
-import type { Db, DueWork, Transaction } from "../db/transaction.js";
+import type { Db, DueWork, TakenWork, Transaction } from "../db/transaction.js";
 
 const NOW = "date_trunc('milliseconds', clock_timestamp())";
 
@@ -69,6 +69,10 @@ export class Lease {
     });
     const [taken] = rows;
     return taken ? new Lease(database, key, token, taken.version, taken.attempts, taken.lag) : null;
+  }
+
+  static of(database: Database, { kind, subject, lease, version, attempts }: TakenWork): Lease {
+    return new Lease(database, { kind, subject }, lease, version, attempts, 0);
   }
 
   /** Extends these leases, and aborts those that were lost. */

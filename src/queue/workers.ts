@@ -4,8 +4,9 @@ import { z } from "zod";
 import type { Database } from "../db/database.js";
 import { causeOf } from "../db/errors.js";
 import { point } from "../db/point.js";
-import type { WorkKind } from "../db/schema.js";
-import { laneOf, type Jobs } from "./jobs.js";
+import type { WorkKey, WorkKind } from "../db/schema.js";
+import type { TakenWork } from "../db/transaction.js";
+import { type Jobs, laneOf } from "./jobs.js";
 import { Lease, LeaseLost, sweep } from "./lease.js";
 
 /** Milliseconds until the work should run again, or nothing when it is done. */
@@ -64,10 +65,26 @@ export class Workers {
         this.#track(this.#handle(data)),
       );
     }
+    database.workers = this;
     void this.#repeat(Math.min(SWEEP_EVERY_MS, database.leaseMs / 2), this.#stop.signal, () => this.#sweep());
     void this.#repeat(database.leaseMs / 3, this.#stopped.signal, async () => {
       if (this.#leases.size > 0) await Lease.renew(database, [...this.#leases]);
     });
+  }
+
+  /**
+   * Between the last vote and its tool, a job and its lease would cost more than all the rest. So a process with room
+   * moves the batches that it has made due. The price is that they are spread only as evenly as the clicks are.
+   */
+  wouldTake({ kind }: WorkKey): boolean {
+    const { handlers, concurrency } = this.#options;
+    return kind === "batch" && kind in handlers && this.#leases.size < concurrency && !this.#stop.signal.aborted;
+  }
+
+  start(work: TakenWork): void {
+    const { database, handlers } = this.#options;
+    const handler = handlers[work.kind];
+    if (handler) void this.#track(this.#run(handler, Lease.of(database, work)));
   }
 
   /** Aborts model calls, and resolves when the tool calls in hand have been recorded. */
@@ -108,7 +125,11 @@ export class Workers {
     const handler = handlers[kind];
     if (!handler || this.#stop.signal.aborted) return;
     const lease = await Lease.take(database, { kind, subject });
-    if (!lease) return;
+    if (lease) await this.#run(handler, lease);
+  }
+
+  async #run(handler: Handler, lease: Lease): Promise<void> {
+    const { kind, subject } = lease.key;
     this.#leases.add(lease);
     this.#options.onTaken?.(lease);
     if (this.#stop.signal.aborted) lease.abort();

@@ -125,6 +125,7 @@ async function newRun() {
   await commitDraft(
     services,
     await leaseOn("plan", id),
+    (await readRunState(database.db, id))!.run,
     { ...nothing, description: "", lessons: [], steps: planned("1", "refund") },
     0,
   );
