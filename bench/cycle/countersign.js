@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { pino } from "pino";
 import { moveBatch } from "../../dist/actions/batch.js";
-import { setPolicy } from "../../dist/actions/policies.js";
+import { setPolicy } from "../../dist/actions/policy-change.js";
 import { offlineServices } from "../../dist/actions/services.js";
 import { submit } from "../../dist/actions/submit.js";
 import { castVotes } from "../../dist/actions/vote.js";

@@ -123,6 +123,18 @@ export class Accounts implements AccountTokens {
     return row !== undefined;
   }
 
+  /** Calls `visit` with each account's encrypted tokens, and stores what it returns, unless a refresh came between. */
+  async rewrite(visit: (place: string, sealed: Buffer) => Buffer | null): Promise<void> {
+    const { db } = this.database;
+    for (const server of this.servers) {
+      for (const row of await db.select().from(accounts).where(eq(accounts.server, server.name))) {
+        const sealed = visit(placeOf(server, row.person), row.sealed);
+        const isAsRead = and(rowOf(server.name, row.person), eq(accounts.sealed, row.sealed));
+        if (sealed) await db.update(accounts).set({ sealed }).where(isAsRead);
+      }
+    }
+  }
+
   async #read(server: OAuthServer, person: string, db = this.database.db): Promise<Stored | null> {
     const [row] = await db
       .select({ sealed: accounts.sealed, isStale: sql<boolean>`coalesce(${accounts.staleAt} <= now(), false)` })

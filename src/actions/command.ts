@@ -6,7 +6,7 @@ import type { Person } from "../people/people.js";
 import type { Policy } from "../policy/policy.js";
 import type { Toolbox } from "../tools/toolbox.js";
 import type { Scope } from "./action.js";
-import { policyById } from "./policies.js";
+import { policyInForce } from "./policies.js";
 import type { Services } from "./services.js";
 import { SCOPE_OF_ACTION } from "./store.js";
 
@@ -65,7 +65,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
     now,
     scope,
     requester,
-    policy: await policyById(tx.db, current.policyId),
+    policy: await policyInForce(tx.db, current),
     paused: current.paused,
     tools: services.tools,
     patience: services.patience,

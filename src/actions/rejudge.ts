@@ -17,7 +17,6 @@ import { currentPolicy } from "./policies.js";
 import { Precedents, type Past } from "./precedents.js";
 import { asksLess, asksMore, judgeCall } from "./requirement.js";
 import type { Services } from "./services.js";
-import { tellAdmins } from "./signers.js";
 import { actionsIn, changeAction, scopesWith } from "./store.js";
 import { readTotals, totalsWith } from "./totals.js";
 
@@ -137,12 +136,8 @@ async function lookUpAgain(services: Services, scopeId: string, signal: AbortSig
   return fresh;
 }
 
-/** After a change of policy: tells the admins, and judges all that waits. */
-export async function rejudgeAll(services: Services, change: string, lease: Lease): Promise<void> {
-  await services.database.transact("tell-admins", async (tx) => {
-    const text = `The policy changed (${change}). Waiting actions for which it asks more are being asked again.`;
-    await tellAdmins(tx, await currentPolicy(tx.db), `policy ${change} ${new Date().toISOString().slice(0, 13)}`, text);
-  });
+/** Judges all that waits, after a change of policy or of what its rules can match. */
+export async function rejudgeAll(services: Services, lease: Lease): Promise<void> {
   for await (const scope of scopesWith(services.database.db, inArray(actions.status, OPEN))) {
     lease.signal.throwIfAborted();
     const fresh = await lookUpAgain(services, scope, lease.signal);

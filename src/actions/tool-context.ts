@@ -1,31 +1,10 @@
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
-import { and, eq, sql } from "drizzle-orm";
-import { actions, toolState } from "../db/schema.js";
+import { and, eq } from "drizzle-orm";
+import { actions } from "../db/schema.js";
 import type { ToolContext } from "../tools/tool.js";
 import type { Scope } from "./action.js";
 import { filesForTools } from "./files.js";
 import type { Services } from "./services.js";
-
-const [IV, TAG] = [12, 16];
-
-// The place is authenticated too, so that one scope's cookies cannot be copied to another.
-function encrypt(key: Buffer, place: string, text: string): Buffer {
-  const iv = randomBytes(IV);
-  const cipher = createCipheriv("aes-256-gcm", key, iv).setAAD(Buffer.from(place));
-  const body = Buffer.concat([cipher.update(text), cipher.final()]);
-  return Buffer.concat([iv, cipher.getAuthTag(), body]);
-}
-
-/** Null after a change of key: the tool then starts afresh, as by logging in again. */
-function decrypt(key: Buffer, place: string, sealed: Buffer): string | null {
-  try {
-    const decipher = createDecipheriv("aes-256-gcm", key, sealed.subarray(0, IV)).setAAD(Buffer.from(place));
-    decipher.setAuthTag(sealed.subarray(IV, IV + TAG));
-    return Buffer.concat([decipher.update(sealed.subarray(IV + TAG)), decipher.final()]).toString();
-  } catch {
-    return null;
-  }
-}
+import { toolStore } from "./tool-state.js";
 
 export function toolContext(
   services: Services,
@@ -38,22 +17,7 @@ export function toolContext(
     requester: scope.requester,
     signal,
     files: filesForTools(db, scope.id, signal),
-    store: {
-      async get(key: string): Promise<string | null> {
-        const [row] = await db
-          .select()
-          .from(toolState)
-          .where(and(eq(toolState.scopeId, scope.id), eq(toolState.key, key)));
-        return row ? decrypt(services.storeKey, `${scope.id} ${key}`, row.sealed) : null;
-      },
-      async set(key: string, value: string): Promise<void> {
-        const sealed = encrypt(services.storeKey, `${scope.id} ${key}`, value);
-        await db.execute(sql`
-          insert into tool_state (scope_id, key, sealed)
-          select id, ${key}, ${sealed} from scopes where id = ${scope.id} and closed_at is null for share
-          on conflict (scope_id, key) do update set sealed = excluded.sealed`);
-      },
-    },
+    store: toolStore(services, scope.id),
     async result(number: number): Promise<string | null> {
       if (!Number.isInteger(number) || Math.abs(number) > 2 ** 30) return null;
       const [row] = await db

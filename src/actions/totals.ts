@@ -1,6 +1,7 @@
 import { and, eq, gt, inArray, notInArray, or } from "drizzle-orm";
 import { actions } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
+import { addUp, countIn } from "../policy/amounts.js";
 import { totalsUsed } from "../policy/judge.js";
 import type { Totals } from "../policy/policy.js";
 import { argsOf, LIVE, type Action } from "./action.js";
@@ -15,28 +16,13 @@ const YET_TO_END: Action["status"][] = ["pending", "approved", "running"];
 
 type Counted = Pick<Action, "args">;
 
-// Negative numbers are left out, or one call could make room for the next.
-function added(sums: Record<string, number>, call: Counted): Record<string, number> {
-  const next = new Map(Object.entries(sums));
-  for (const [name, value] of Object.entries(argsOf(call))) {
-    // Fifteen digits drop the dust that adding decimals leaves, so 0.1 + 0.2 does not exceed 0.3.
-    if (typeof value === "number") next.set(name, Number(((next.get(name) ?? 0) + Math.max(0, value)).toPrecision(15)));
-  }
-  return Object.fromEntries(next);
-}
-
 export function totalsOf(run: Counted[], day: Counted[]): Totals {
-  return {
-    totals: { run: run.reduce(added, {}), day: day.reduce(added, {}) },
-    calls: { run: run.length, day: day.length },
-  };
+  return addUp(run.map(argsOf), day.map(argsOf));
 }
 
-export function totalsWith({ totals, calls }: Totals, call: Counted): Totals {
-  return {
-    totals: { run: added(totals.run, call), day: added(totals.day, call) },
-    calls: { run: calls.run + 1, day: calls.day + 1 },
-  };
+export function totalsWith(soFar: Totals, call: Counted): Totals {
+  const args = argsOf(call);
+  return countIn(countIn(soFar, "run", args), "day", args);
 }
 
 /** A requester's calls to a tool that count towards a daily total. */

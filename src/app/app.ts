@@ -5,7 +5,8 @@ import { signInPages } from "../accounts/pages.js";
 import { oauthServers } from "../accounts/servers.js";
 import { Closings } from "../actions/closings.js";
 import { setPaused } from "../actions/pause.js";
-import { currentPolicy, setPolicy } from "../actions/policies.js";
+import { currentPolicy } from "../actions/policies.js";
+import { startWithPolicy, wouldDisarm } from "../actions/policy-change.js";
 import { PATIENCE } from "../actions/services.js";
 import { storeKeyFrom } from "../base/encryption.js";
 import type { Settings, SlackSettings } from "../config/settings.js";
@@ -26,6 +27,7 @@ import type { Source } from "../tools/tool.js";
 import { openToolbox } from "../tools/toolbox.js";
 import { scheduleChores } from "./chores.js";
 import { handlersOf } from "./handlers.js";
+import { rotateKey } from "./key-rotation.js";
 import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { listen, type Routes } from "./server.js";
@@ -36,6 +38,8 @@ export interface AppOptions {
   role?: "all" | "slack" | "worker";
   /** Pauses all calls before any can start, as after restoring a backup. */
   paused?: boolean;
+  /** Sets this process's policy even if it has no file, or one that `policy apply` has replaced. */
+  resetPolicy?: boolean;
   /** Prints a line for the person who started it. */
   say?: (line: string) => void;
   /** Tools besides those that the configuration names. */
@@ -95,8 +99,31 @@ async function connectSlack(
   };
 }
 
+function refuseToDisarm({ origin, file }: Settings): never {
+  const cause = origin === "empty" ? `${file} is empty` : "there is no countersign.yaml here";
+  throw new SetupError(
+    `This database's policy came from a configuration file, but ${cause}. ` +
+      "Start in the right folder, or name the file with --config. To drop that policy for every process, add --reset-policy.",
+  );
+}
+
+async function adoptPolicy(
+  database: Database,
+  settings: Settings,
+  isReset: boolean,
+  warn: (text: string) => void,
+): Promise<void> {
+  const outcome = await startWithPolicy(database, settings, isReset);
+  if (outcome === "refused") refuseToDisarm(settings);
+  if (outcome !== "outdated") return;
+  warn(
+    `${settings.file} holds the policy that \`policy apply\` replaced, so the current one stays. ` +
+      "Update the file, or run `countersign policy apply` with it to go back.",
+  );
+}
+
 async function start(settings: Settings, options: AppOptions, onStop: OnStop): Promise<Omit<RunningApp, "stop">> {
-  const { role = "all", say = () => {} } = options;
+  const { role = "all", say = () => {}, resetPolicy = false } = options;
   if (!settings.slack && role !== "all")
     throw new SetupError("The playground runs in one process. Leave out --role, or set SLACK_BOT_TOKEN.");
   const log = openLog(settings, options.logTo);
@@ -110,6 +137,9 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   await migrate(databaseUrl);
   const database = new Database({ url: databaseUrl, poolSize: settings.databasePool, leaseMs: settings.leaseMs });
   onStop(() => database.close());
+  // Workers are refused too: with no file they have no tools, and would withdraw the calls that they pick up.
+  if (!resetPolicy && (await wouldDisarm(database.db, settings))) refuseToDisarm(settings);
+  if (settings.origin === "empty") say(`${settings.file} is empty, so there are no rules.`);
   const jobs = new Jobs({ databaseUrl, redisUrl: settings.redisUrl, poolSize: settings.databasePool, log });
   onStop(() => jobs.close());
   database.onDue = (work) => jobs.add(work);
@@ -130,7 +160,11 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   const storeKey = storeKeyFrom(settings.encryptionKey ?? outside.slack.botToken);
   const accounts = new Accounts({ database, storeKey, servers: oauthServers(settings.tools), warn });
   if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, settings.publicUrl ?? url);
-  const tools = await openToolbox({ ...settings.tools, secrets }, { warn, extra: options.sources, accounts });
+  await rotateKey(accounts, settings.previousKey, log);
+  // The chore that this makes due reports any rule whose tool has gone. It also runs by itself every few minutes.
+  const onChange = (): void =>
+    void database.transact("tools-changed", (tx) => tx.schedule({ kind: "directory", subject: "all" })).catch(() => {});
+  const tools = await openToolbox({ ...settings.tools, secrets }, { warn, onChange, extra: options.sources, accounts });
   onStop(() => tools.close(), 2 * CLOSE_MS);
   const slack = await connectSlack(
     { database, tools, storeKey, log, settings, patience: { ...PATIENCE, ...options.patience } },
@@ -142,7 +176,10 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
 
   if (options.paused) await setPaused(database, true, { id: null, name: "The operator" });
   if (role !== "worker") {
-    await setPolicy(database, settings.policy);
+    await adoptPolicy(database, settings, resetPolicy, (text) => {
+      warn(text);
+      say(text);
+    });
     // So that the first cards can name their approvers. The chore goes on with whatever is left.
     await passes(() => slack.directory.sync(), FIRST_SYNC_MS);
     await scheduleChores(database);

@@ -10,6 +10,7 @@ import { openSeats } from "../policy/seats.js";
 import type { Handlers } from "../queue/workers.js";
 import { applyRetention } from "../runs/retention.js";
 import type { SlackServices } from "../slack/services.js";
+import { watchPolicy } from "./policy-watch.js";
 
 const MINUTE_MS = 60_000;
 
@@ -53,7 +54,8 @@ export function chores(slack: SlackServices, { audit, retentionMs }: Configurati
   });
   return {
     seal: every(10_000, () => seal(database)),
-    directory: every(10 * MINUTE_MS, () => syncDirectory(slack)),
+    // A large directory takes several goes, and news of the policy does not wait for the last.
+    directory: every(10 * MINUTE_MS, () => syncDirectory(slack).finally(() => watchPolicy(slack))),
     retention: every(60 * MINUTE_MS, () => applyRetention(database, retentionMs)),
     head: every(60 * MINUTE_MS, () => (audit.channel ? postHead(database, audit.channel) : Promise.resolve())),
   };

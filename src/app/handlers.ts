@@ -25,6 +25,7 @@ import type { SlackServices } from "../slack/services.js";
 import { showScope } from "../slack/show.js";
 import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
+import { nameForConditions } from "./policy-watch.js";
 
 /** A message waits for Slack without limit, so neither an outage nor being told to wait uses up an attempt. */
 function orWait({ patience, log }: SlackServices, error: unknown): Again {
@@ -41,7 +42,7 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     withNames: (text) => withNames(slack, text),
     setStatus: (channel, thread, status) => setStatus(slack, channel, thread, status),
     thread: (channel, thread) => readSlackThread(slack, channel, thread),
-    channelName: (channel) => slack.channels.nameOf(channel),
+    channelName: (channel) => nameForConditions(slack, channel),
     download: (file) => download(slack, file),
   };
   const fail = async (run: string | undefined): Promise<void> => {
@@ -63,7 +64,7 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     redraw: { run: (group) => redrawWaitingOn(agent, group) },
     deadline: { run: (action) => meetDeadline(agent, action) },
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
-    rejudge: { run: (change, lease) => rejudgeAll(agent, change, lease) },
+    rejudge: { run: (_, lease) => rejudgeAll(agent, lease) },
     resume: { run: () => resumeAll(agent) },
     departure: { run: (person) => cancelRunsOf(agent, person).then(() => withdrawAllOf(agent, person)) },
     show: { run: (scope, lease) => showScope(slack, scope, lease) },

@@ -45,6 +45,7 @@ function addCommands(): void {
     .description("migrate, then serve (the default)")
     .addOption(new Option("--role <role>", "what this process does").choices(["all", "slack", "worker"]).default("all"))
     .option("--paused", "pause all tool calls before taking any work, as after a restore")
+    .option("--reset-policy", "start with no file, though the database's policy came from one")
     .allowExcessArguments()
     .hook("preAction", (_, { args }) => {
       if (args[0] !== undefined) program.error(`error: unknown command '${args[0]}'. See \`countersign --help\`.`);
@@ -76,7 +77,7 @@ function addCommands(): void {
     .argument("<server>", "its name under mcpServers")
     .action(lazily(() => import("./logout.js")));
 
-  const policy = program.command("policy").description("check and try out the policy");
+  const policy = program.command("policy").description("check, try out and apply the policy");
   policy.command("check").description("validate the rules, and list each tool's tiers")
     .addOption(json)
     .action(lazily(() => import("./policy/check.js")));
@@ -92,6 +93,10 @@ function addCommands(): void {
     .addOption(new Option("--since <when>", "a time ago, or a UTC day").argParser(from).default(from("30d"), "30d"))
     .addOption(json)
     .action(lazily(() => import("./policy/replay.js")));
+  policy.command("apply").description("check the file, and make its policy the current one without a restart")
+    .option("--dry-run", "only print what would happen")
+    .addOption(json)
+    .action(lazily(() => import("./policy/apply.js")));
 
   const runs = program.command("runs").description("see and cancel runs without Slack");
   runs.command("list").description("the newest runs")

@@ -8,6 +8,7 @@ import { type CommonOptions, joinNetwork, readConfiguration, readEnvironment } f
 interface Options extends CommonOptions {
   role: "all" | "slack" | "worker";
   paused?: boolean;
+  resetPolicy?: boolean;
 }
 
 /** On top of the wait for calls, to close connections and the private Postgres. */
@@ -46,7 +47,7 @@ async function named(error: unknown, { host, port, databaseUrl }: Settings): Pro
   return problem ? new UsageError(problem) : error;
 }
 
-export async function run({ role, paused = false, ...options }: Options): Promise<void> {
+export async function run({ role, paused = false, resetPolicy, ...options }: Options): Promise<void> {
   const settings = { ...readConfiguration(options), ...readEnvironment() };
   const signalled = untilSignal(settings.shutdownMs);
   await joinNetwork();
@@ -54,7 +55,7 @@ export async function run({ role, paused = false, ...options }: Options): Promis
   const problem = settings.databaseUrl && (await connectionProblem(settings.databaseUrl));
   if (problem) throw new UsageError(problem);
   const say = (text: string): void => void process.stdout.write(`${visibleLines(text)}\n`);
-  const app = await startApp(settings, { role, paused, say }).catch(async (error: unknown) => {
+  const app = await startApp(settings, { role, paused, resetPolicy, say }).catch(async (error: unknown) => {
     throw await named(error, settings);
   });
   await signalled;

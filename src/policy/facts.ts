@@ -1,6 +1,5 @@
 import canonicalize from "canonicalize";
 import { sha256, storable } from "../base/text.js";
-import { isUncountable } from "./amounts.js";
 import {
   doubtAbout,
   evaluateArguments,
@@ -112,11 +111,8 @@ export async function gatherFacts(policy: Policy, call: Call, lookUp: LookUp): P
 function variablesUnder(policy: Policy, call: Call): Variables {
   const variables = { ...variablesOf(call), vanishedChannels: policy.vanishedChannels ?? [] };
   for (const [variable, period, name] of pathsUsed(policy, call.tool)) {
-    if (variable !== "totals" || name === undefined) continue;
-    const isOwn = Object.hasOwn(call.args, name) && isUncountable(call.args[name]);
-    if (!isOwn && !call.uncounted?.includes(`${period}.${name}`)) continue;
-    const whose = isOwn ? "this call's" : "an earlier call's";
-    variables.doubts.set(`totals.${period}.${name}`, `${whose} ${name} is not a number that can be counted`);
+    if (variable !== "totals" || !call.uncounted?.includes(`${period}.${name}`)) continue;
+    variables.doubts.set(`totals.${period}.${name}`, `the ${name} of this or an earlier call is not a plain number`);
   }
   return variables;
 }

@@ -14,8 +14,8 @@ export class Channels {
   }
 
   /** `#name`, or empty for a direct or group message. */
-  async nameOf(channel: string): Promise<string> {
-    return channel.startsWith("D") ? "" : (await this.#described.get(NAMES_LAST_MS, channel)).name;
+  async nameOf(channel: string, maxAgeMs = NAMES_LAST_MS): Promise<string> {
+    return channel.startsWith("D") ? "" : (await this.#described.get(maxAgeMs, channel)).name;
   }
 
   /** Whether everyone in the workspace may read it. False when Slack will not say. */
@@ -37,9 +37,14 @@ export class Channels {
     }
   }
 
+  /** The ids of the channels that the bot is in, by `#name`. */
+  joined(maxAgeMs = NAMES_LAST_MS): Promise<Map<string, string>> {
+    return this.#ids.get(maxAgeMs);
+  }
+
   /** The conversation behind a `#name` or a person's id. Posting takes those as they are; reading does not. */
   async idOf(target: string): Promise<string | undefined> {
-    if (target.startsWith("#")) return (await this.#ids.get(NAMES_LAST_MS)).get(target.toLowerCase());
+    if (target.startsWith("#")) return (await this.joined()).get(target.toLowerCase());
     if (!/^[UW]/.test(target)) return target;
     return (await this.api.call("conversations.open", (client) => client.conversations.open({ users: target }))).channel
       ?.id;

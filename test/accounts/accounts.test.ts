@@ -1,10 +1,12 @@
 // Each "process" here has its own connections and toolbox, and shares only the database. login.test.ts has real ones.
 import type { Configuration } from "oidc-provider";
+import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { Accounts } from "../../src/accounts/accounts.js";
 import { signInPages } from "../../src/accounts/pages.js";
 import { mayVisit, oauthServers } from "../../src/accounts/servers.js";
 import { newLink } from "../../src/accounts/sign-in.js";
+import { rotateKey } from "../../src/app/key-rotation.js";
 import { storeKeyFrom } from "../../src/base/encryption.js";
 import { Database } from "../../src/db/database.js";
 import { type OAuthSettings, SHARED } from "../../src/tools/settings.js";
@@ -148,6 +150,15 @@ test("tokens are not sent to a new url, and a changed key is reported", async ()
     expect(warnings.splice(0)).toEqual([expect.stringMatching(/encryption key or the server's url has changed/)]);
   }
   expect(heard).toEqual([]);
+});
+
+test("an account outlives a change of key, given the previous one", async () => {
+  const { connect, startProcess } = await setUp();
+  await connect("U0INES", "ines");
+  const { accounts } = await startProcess({ key: "another key" });
+  expect(await accounts.isConnected("tickets", "U0INES")).toBe(false);
+  await rotateKey(accounts, "a sample key", pino({ enabled: false }));
+  expect(await accounts.isConnected("tickets", "U0INES")).toBe(true);
 });
 
 test("a configured client is used, and a slip in its secret signs nobody out", async () => {

@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 import type { Action } from "../../src/actions/action.js";
 import { meetDeadline } from "../../src/actions/deadline.js";
 import { editAction } from "../../src/actions/edit.js";
-import { setPolicy } from "../../src/actions/policies.js";
+import { setPolicy } from "../../src/actions/policy-change.js";
 import { offlineServices } from "../../src/actions/services.js";
 import { actionsOf } from "../../src/actions/store.js";
 import { castVotes, unsign } from "../../src/actions/vote.js";

@@ -223,8 +223,8 @@ test("the next deadline is the soonest that is left", () => {
   expect(cases.map((changes) => nextDeadline(action(changes)))).toEqual([200, 500, 1000, null]);
 });
 
-test("totals leave out negative numbers and text, and add decimals as people do", () => {
-  const calls = [{ amount: 0.1 }, { amount: 0.2, note: "5" }, { amount: -1000 }].map((args) => ({
+test("totals leave out negative numbers, count numbers in text, and add decimals as people do", () => {
+  const calls = [{ amount: 0.1 }, { amount: "0.2" }, { amount: -1000 }].map((args) => ({
     args: JSON.stringify(args),
   }));
   expect(totalsOf(calls, calls.slice(0, 1))).toEqual({

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import type { Action } from "../../src/actions/action.js";
-import { setPolicy } from "../../src/actions/policies.js";
+import { setPolicy } from "../../src/actions/policy-change.js";
 import { openScope } from "../../src/actions/scope.js";
 import { offlineServices } from "../../src/actions/services.js";
 import { submit } from "../../src/actions/submit.js";

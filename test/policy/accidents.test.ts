@@ -27,9 +27,12 @@ test.each(["9,000", "$9000", "", "0x2328", "1e999", true, [9000], { value: 9000 
   (amount) => {
     expect(afterAmounts(amount)).toMatchObject({
       tier: "high",
-      notes: [expect.stringContaining("this call's amount")],
+      notes: [expect.stringContaining("not a plain number")],
     });
-    expect(afterAmounts(amount, 5)).toMatchObject({ tier: "high", notes: [expect.stringContaining("earlier call's")] });
+    expect(afterAmounts(amount, 5)).toMatchObject({
+      tier: "high",
+      notes: [expect.stringContaining("not a plain number")],
+    });
   },
 );
 

@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { type Action, batchWork } from "../../src/actions/action.js";
 import { moveBatch } from "../../src/actions/batch.js";
-import { setPolicy } from "../../src/actions/policies.js";
+import { setPolicy } from "../../src/actions/policy-change.js";
 import { openScope } from "../../src/actions/scope.js";
 import { offlineServices, type Services } from "../../src/actions/services.js";
 import { readAction } from "../../src/actions/store.js";

@@ -1,7 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { freeze } from "../../actions/action.js";
-import { tighten } from "../../actions/requirement.js";
-import { NO_TOTALS, totalsOf } from "../../actions/totals.js";
+import { asCall, judgeCall, tighten } from "../../actions/requirement.js";
+import { totalsOf } from "../../actions/totals.js";
 import { cut } from "../../base/text.js";
 import { within } from "../../base/time.js";
 import { type GatheredFacts, gatherFacts, type LookUp, usesSame } from "../../policy/facts.js";
@@ -14,7 +14,6 @@ import { messageOf, UsageError } from "../failure.js";
 import { print, printJson, table } from "../print.js";
 import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
-import { asRequester, judgeTrial } from "./call.js";
 import { findRequester } from "./requester.js";
 import { describeDuration } from "../../policy/wording.js";
 
@@ -136,21 +135,12 @@ async function explain(policy: Policy, tools: Toolbox, tool: Tool, given: JsonOb
   const frozen = { args: freeze(args) };
   const used = totalsUsed(policy, spec.name);
   const totals = used.run || used.day ? totalsOf([frozen], [...earlier, frozen]) : null;
-  const call: Call = {
-    tool: spec.name,
-    readOnly: spec.readOnly,
-    args,
-    requester: asRequester(policy, requester),
-    ...placeOf(options.channel),
-    ...(totals ?? NO_TOTALS),
-    now: options.now ?? new Date(),
-    same: 0,
-  };
-  const facts = await gatherFacts(policy, call, lookUpIn(tools, requester.id));
+  const setting = { policy, scope: placeOf(options.channel), requester, now: options.now ?? new Date() };
+  const facts = await gatherFacts(policy, asCall(setting, spec, args, { totals }), lookUpIn(tools, requester.id));
   if (!facts.ok) throw new Error(facts.problem);
 
   const usable = options.requester ? spec : { ...spec, allow: null };
-  const judged = judgeTrial(policy, requester, usable, { ...call, facts: facts.values });
+  const judged = judgeCall(setting, usable, args, { totals, facts: facts.values });
   const requirement = tighten(policy, judged, { floors: [], forRequester: caution ? [caution] : [], forSomeone: [] });
   const first = usesSame(policy, spec.name) ? ["This is taken to be the first such call, so calls.same is 0."] : [];
   requirement.notes = [...requirement.notes, ...notes, ...first, ...(note ? [note] : [])];

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { argsOf, LIVE, type Action } from "../../actions/action.js";
-import { DAY_MS, NO_TOTALS, totalsOf } from "../../actions/totals.js";
+import { asCall, judgeCall } from "../../actions/requirement.js";
+import { DAY_MS, totalsOf } from "../../actions/totals.js";
 import { pagesOf } from "../../audit/cursor.js";
 import type { Database } from "../../db/database.js";
 import type { Profile } from "../../people/people.js";
 import { pathsUsed, usesSame } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import { mergeNeeds, sameNeed, seatCount } from "../../policy/need.js";
-import { type Call, type Need, type Policy, REQUESTER, type Requirement, type Totals } from "../../policy/policy.js";
+import { type Need, type Policy, REQUESTER, type Requirement, type Totals } from "../../policy/policy.js";
 import { recallFacts } from "../../policy/recall.js";
 import type { ToolSpec } from "../../tools/tool.js";
-import { asRequester, judgeTrial } from "./call.js";
 
 type Stored = "id" | "scopeId" | "tool" | "args" | "readOnly" | "status" | "judged" | "createdAt" | "changedAt";
 
@@ -97,28 +97,19 @@ function approvalsUnder(now: Requirement, action: PastAction, spec: ToolSpec | u
   return Math.max(seatCount(mergeNeeds(now.need, afterRejection, forRequester)), needsSomeone ? 1 : 0);
 }
 
-/** A past action as the rules would have seen it when it was proposed, as far as its record tells. */
-function recall(
+/** Judges a past action as of when it was proposed, as far as its record tells. */
+function judgeAgain(
   policy: Policy,
   action: PastAction,
-  readOnly: boolean,
-  totals: Totals,
-): { call: Call; lacking: string[] } {
-  const { facts = null, same } = proposedSchema.parse(JSON.parse(action.proposed ?? "{}"));
-  const call: Call = {
-    tool: action.tool,
-    readOnly,
-    args: argsOf(action),
-    requester: asRequester(policy, action.requester),
-    channel: action.channel,
-    channelName: action.channelName,
-    ...totals,
-    now: action.createdAt,
-    same: same ?? undefined,
-  };
-  const { values, lacking } = recallFacts(policy, call, facts);
-  if (call.same === undefined && usesSame(policy, action.tool)) lacking.push("calls.same");
-  return { call: { ...call, facts: values }, lacking };
+  spec: ToolSpec,
+  totals: Totals | null,
+): Pick<Replayed, "now" | "lacking"> {
+  const { facts = null, same = null } = proposedSchema.parse(JSON.parse(action.proposed ?? "{}"));
+  const setting = { policy, scope: action, requester: action.requester, now: action.createdAt };
+  const [args, evidence] = [argsOf(action), { totals, same: same ?? 0 }];
+  const { values, lacking } = recallFacts(policy, asCall(setting, spec, args, evidence), facts);
+  if (same === null && usesSame(policy, action.tool)) lacking.push("calls.same");
+  return { now: judgeCall(setting, spec, args, { ...evidence, facts: values }), lacking };
 }
 
 /** Judges each action since that moment again. A call that would no longer be forbidden is taken to have run. */
@@ -141,9 +132,8 @@ export async function* replay(
       }
       const spec = specs.get(tool);
       const known = spec ?? ({ name: tool, readOnly: action.readOnly, allow: null } as ToolSpec);
-      const totals = usesTotals ? series.totalsFor(action) : NO_TOTALS;
-      const { call, lacking } = recall(policy, action, known.readOnly, totals);
-      const now = judgeTrial(policy, requester, known, call);
+      const totals = usesTotals ? series.totalsFor(action) : null;
+      const { now, lacking } = judgeAgain(policy, action, known, totals);
       if (usesTotals && (lacking.length > 0 ? judged : now).tier !== "forbidden") series.count(action);
       if (action.createdAt < since || action.status === "superseded") continue;
 

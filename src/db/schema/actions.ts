@@ -10,6 +10,9 @@ export const policies = pgTable("policies", {
   createdAt: moment().notNull().defaultNow(),
 });
 
+/** The channel that each `#name` in a condition was last seen to stand for, and whether it has lost that name since. */
+export type KnownChannels = Record<string, { id: string; isGone: boolean }>;
+
 /** One row: what every process must agree on. */
 export const controls = pgTable(
   "controls",
@@ -17,6 +20,15 @@ export const controls = pgTable(
     one: boolean().primaryKey().default(true),
     policyId: text().references(() => policies.id),
     paused: boolean().notNull().default(false),
+    /** Whether someone wrote the current policy in a file. Null if the version that set it did not say. */
+    policyFromFile: boolean(),
+    previousPolicyId: text(),
+    policyChangedAt: moment(),
+    /** The policy that `policy apply` last replaced. A process that starts with it has an outdated file. */
+    replacedByApply: text(),
+    /** Of the latest process to start, so that `policy apply` can tell which changes need a restart. */
+    startupHashes: jsonb().$type<Record<string, string>>(),
+    channels: jsonb().$type<KnownChannels>().notNull().default({}),
   },
   (table) => [check("controls_one_row", sql`${table.one}`)],
 );
