@@ -2,13 +2,15 @@ import type { Totals } from "./policy.js";
 
 type Arguments = Record<string, unknown>;
 
+/** The arguments that hold money or goods. Adding up others, such as ids, would mean nothing. */
+export const SUMMED = /^(amount|total|quantity)(_[a-z]{1,12})?$/;
 const NUMBER_IN_TEXT = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /**
  * The number that an argument stands for, also when it is written as text. Null for anything else, such as "9,000",
  * which is nine to some tools and nine thousand to others.
  */
-function amountOf(value: unknown): number | null {
+export function amountOf(value: unknown): number | null {
   const amount = typeof value === "string" && NUMBER_IN_TEXT.test(value.trim()) ? Number(value) : value;
   return typeof amount === "number" && Math.abs(amount) <= Number.MAX_SAFE_INTEGER ? amount : null;
 }
