@@ -1,5 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
 import { decrypt, encrypt } from "../base/encryption.js";
+import { plural } from "../base/text.js";
 import { toolState } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
 import type { ToolContext } from "../tools/tool.js";
@@ -36,8 +37,7 @@ export function toolStore({ database: { db }, storeKey, log }: Services, scope: 
   };
 }
 
-/** Calls `visit` with each stored value, and stores what it returns in its place, unless a tool has changed it since. */
-export async function rewriteToolState(db: Db, visit: (place: string, sealed: Buffer) => Buffer | null): Promise<void> {
+async function* storedValues(db: Db): AsyncGenerator<typeof toolState.$inferSelect> {
   for (let last: typeof toolState.$inferSelect | undefined; ;) {
     const page = await db
       .select()
@@ -45,16 +45,38 @@ export async function rewriteToolState(db: Db, visit: (place: string, sealed: Bu
       .where(last && sql`(${toolState.scopeId}, ${toolState.key}) > (${last.scopeId}, ${last.key})`)
       .orderBy(toolState.scopeId, toolState.key)
       .limit(PAGE);
-    for (const row of page) {
-      const sealed = visit(placeOf(row.scopeId, row.key), row.sealed);
-      const isAsRead = and(
-        eq(toolState.scopeId, row.scopeId),
-        eq(toolState.key, row.key),
-        eq(toolState.sealed, row.sealed),
-      );
-      if (sealed) await db.update(toolState).set({ sealed }).where(isAsRead);
-    }
+    yield* page;
     if (page.length < PAGE) return;
     last = page.at(-1);
   }
+}
+
+/**
+ * Re-encrypts what was stored under the previous key, and warns of what neither key opens. By default the key comes
+ * from the bot token, so an operator can change it without knowing that they have.
+ */
+export async function reencryptToolState(
+  { database: { db }, storeKey, log }: Pick<Services, "database" | "storeKey" | "log">,
+  previousKey: Buffer | undefined,
+): Promise<void> {
+  let unreadable = 0;
+  for await (const { scopeId, key, sealed } of storedValues(db)) {
+    const place = placeOf(scopeId, key);
+    if (decrypt(storeKey, place, sealed) !== null) continue;
+    const text = previousKey ? decrypt(previousKey, place, sealed) : null;
+    // A tool in another process may have stored something newer since this was read.
+    const isAsRead = and(eq(toolState.scopeId, scopeId), eq(toolState.key, key), eq(toolState.sealed, sealed));
+    if (text === null) unreadable++;
+    else
+      await db
+        .update(toolState)
+        .set({ sealed: encrypt(storeKey, place, text) })
+        .where(isAsRead);
+  }
+  if (unreadable === 0) return;
+  const cause = "COUNTERSIGN_ENCRYPTION_KEY has changed, or without one the bot token";
+  const fix = previousKey
+    ? "COUNTERSIGN_PREVIOUS_KEY is not the old one"
+    : "Set COUNTERSIGN_PREVIOUS_KEY to the old one, and restart";
+  log.warn(`${plural(unreadable, "stored value")} of tools cannot be decrypted: ${cause}. ${fix}.`);
 }

@@ -8,6 +8,7 @@ import { setPaused } from "../actions/pause.js";
 import { currentPolicy } from "../actions/policies.js";
 import { startWithPolicy, wouldDisarm } from "../actions/policy-change.js";
 import { PATIENCE } from "../actions/services.js";
+import { reencryptToolState } from "../actions/tool-state.js";
 import { storeKeyFrom } from "../base/encryption.js";
 import type { Settings, SlackSettings } from "../config/settings.js";
 import { Database } from "../db/database.js";
@@ -27,7 +28,6 @@ import type { Source } from "../tools/tool.js";
 import { openToolbox } from "../tools/toolbox.js";
 import { scheduleChores } from "./chores.js";
 import { handlersOf } from "./handlers.js";
-import { rotateKey } from "./key-rotation.js";
 import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { listen, type Routes } from "./server.js";
@@ -76,7 +76,7 @@ async function identify(api: SlackApi, log: Logger): Promise<Identity> {
 }
 
 async function connectSlack(
-  services: Omit<RunServices, "directory">,
+  services: Omit<RunServices, "directory"> & Pick<SlackServices, "accounts" | "publicUrl">,
   settings: Settings,
   { botToken, apiUrl }: SlackSettings,
   metrics: Metrics,
@@ -158,16 +158,19 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   process.env.COUNTERSIGN_DATA = settings.dataFolder;
   const warn = (message: string): void => log.warn(message);
   const storeKey = storeKeyFrom(settings.encryptionKey ?? outside.slack.botToken);
-  const accounts = new Accounts({ database, storeKey, servers: oauthServers(settings.tools), warn });
-  if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, settings.publicUrl ?? url);
-  await rotateKey(accounts, settings.previousKey, log);
+  const previousKey = settings.previousKey ? storeKeyFrom(settings.previousKey) : undefined;
+  const accounts = new Accounts({ database, storeKey, previousKey, servers: oauthServers(settings.tools), warn });
+  await accounts.reencrypt();
+  await reencryptToolState({ database, storeKey, log }, previousKey);
+  const publicUrl = settings.publicUrl ?? url;
+  if (accounts.servers.length > 0) routes.signIn = signInPages(accounts, publicUrl);
   // The chore that this makes due reports any rule whose tool has gone. It also runs by itself every few minutes.
   const onChange = (): void =>
     void database.transact("tools-changed", (tx) => tx.schedule({ kind: "directory", subject: "all" })).catch(() => {});
   const tools = await openToolbox({ ...settings.tools, secrets }, { warn, onChange, extra: options.sources, accounts });
   onStop(() => tools.close(), 2 * CLOSE_MS);
   const slack = await connectSlack(
-    { database, tools, storeKey, log, settings, patience: { ...PATIENCE, ...options.patience } },
+    { database, tools, storeKey, accounts, publicUrl, log, settings, patience: { ...PATIENCE, ...options.patience } },
     settings,
     outside.slack,
     metrics,

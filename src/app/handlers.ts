@@ -1,3 +1,4 @@
+import { wakeCallsOf } from "../actions/account.js";
 import { moveBatch } from "../actions/batch.js";
 import { meetDeadline } from "../actions/deadline.js";
 import { finishEdit } from "../actions/edit.js";
@@ -66,7 +67,14 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
     rejudge: { run: (_, lease) => rejudgeAll(agent, lease) },
     resume: { run: () => resumeAll(agent) },
-    departure: { run: (person) => cancelRunsOf(agent, person).then(() => withdrawAllOf(agent, person)) },
+    account: { run: (person) => wakeCallsOf(agent, person) },
+    departure: {
+      async run(person): Promise<void> {
+        await cancelRunsOf(agent, person);
+        await withdrawAllOf(agent, person);
+        await slack.accounts.disconnectIfGone(person);
+      },
+    },
     show: { run: (scope, lease) => showScope(slack, scope, lease) },
     note: { run: (id, lease) => sendNote(slack, id, lease) },
     home: { run: (person) => publishHome(slack, person) },

@@ -16,8 +16,8 @@ test("a mention that is delivered again, or edited, starts one run", async () =>
   team.ines.edit(run.mention, "@Countersign Refund it now");
   await team.idle();
 
-  expect(await team.sql("select task from runs")).toEqual([{ task: "Refund it" }]);
-  expect(run.cards()).toHaveLength(1);
+  expect(await team.sql("select task from runs")).toEqual([{ task: "Refund it now" }]);
+  expect(run.cards().filter((card) => shows(card, "Approve & Run"))).toHaveLength(1);
 });
 
 test("an event that cannot be stored is not acknowledged, so Slack sends it again", async () => {
@@ -77,6 +77,24 @@ test("when the budget for progress is spent, the result of a click is still show
   await team.updated(card, "Done");
   await run.shows("Finished", "Pay back");
 });
+
+test.each(["msg_blocks_too_long", "block_mismatch"])(
+  "an update refused with %s leaves no stale card",
+  async (error) => {
+    const team = await startTeam();
+    const run = await team.runs("Refund it", payBack);
+    const card = await run.card("Approve", "refund");
+    await team.idle();
+    team.playground.fail("chat.update", { error }, { when: (args) => args.ts === card.ts });
+
+    await team.ines.click(card, "Reject");
+    await team.ines.submit("Reject");
+    const shown = await run.shows(/Rejected: /);
+    await team.idle();
+    expect(shown.ts === card.ts).toBe(error === "msg_blocks_too_long");
+    expect(run.cards().flatMap(buttonsOf)).not.toContain("Approve");
+  },
+);
 
 test("if Slack refuses a card's blocks, it is sent as text without buttons, and the Home tab has it", async () => {
   const team = await startTeam();
