@@ -52,6 +52,15 @@ async function situation(agent: Agent, scene: Scene, lessons: string[]): Promise
   ];
 }
 
+/** Otherwise the first person to need such a server would be told only that there is no tool for their task. */
+function unconnectedServers({ tools }: Agent): string {
+  const advice = "has tools too, once the requester has clicked Connect under My accounts in your Home tab.";
+  return tools
+    .awaitingAccounts()
+    .map((server) => `\n(${server} ${advice})`)
+    .join("");
+}
+
 /** Writes a run's first plan, or its next after feedback or an answer. */
 export async function writePlan(agent: Agent, runId: string, lease: Lease): Promise<void> {
   const scene = await readScene(agent, runId);
@@ -63,7 +72,7 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
     agent.model.structured({
       name: "plan",
       schema: planSchema,
-      system: systemPrompt(PLANNER, agent.settings, toolList(scene.specs)),
+      system: systemPrompt(PLANNER, agent.settings, toolList(scene.specs) + unconnectedServers(agent)),
       parts,
       signal,
       check: ({ steps, question, answer }) => {

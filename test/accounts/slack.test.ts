@@ -76,6 +76,16 @@ test("a call is withdrawn if its account does not come in time", async () => {
   expect(service.calls).toEqual([]);
 });
 
+test("while nobody has an account, the planner is told how the requester can get the server's tools", async () => {
+  const { team, homeOf } = await setUp();
+  await team.omar.click(await homeOf(team.omar, "under your account"), "Disconnect");
+  await team.restart();
+  await team.asks(team.ines, "Close ticket 7", [step("Think", [])]).plan();
+  expect(JSON.stringify(team.model.requests)).toContain(
+    "tickets has tools too, once the requester has clicked Connect",
+  );
+});
+
 test("Disconnect in Home, and leaving the company, each end an account", async () => {
   const { team, service, signIn, homeOf } = await setUp();
   await team.omar.click(await homeOf(team.omar, "under your account"), "Disconnect");
