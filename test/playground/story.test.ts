@@ -117,6 +117,35 @@ describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
     240_000,
   );
 
+  test("a spreadsheet becomes refunds, of which one signer leaves out a row", async () => {
+    const product = await openProduct();
+    onTestFinished(() => product.remove());
+    const [browser] = await Promise.all([launchChromium(), product.start()]);
+    onTestFinished(() => browser.close());
+    const ui = await SlackPage.open(browser, product.url);
+
+    await ui.runExample("Refunds from a spreadsheet");
+    await ui.click("Review the generated plan", "Approve & Run");
+    await ui.switchTo("Omar");
+    await ui.openChannel("#approvals");
+    await ui.click("0 of 2 signed", "Review");
+    await ui.modal.getByRole("textbox", { name: "Rows to leave out" }).fill("2");
+    await ui.click(ui.modal, "Approve");
+    await ui.modal.getByText(/^2\. .*"5002"/).waitFor();
+    await look(ui, "bulk-leaving-out");
+    await ui.click(ui.modal, "Approve");
+    await ui.switchTo("Wen");
+    await ui.card("63 calls", "1 of 2 signed").waitFor();
+    await look(ui, "bulk-card");
+    await ui.click("1 of 2 signed", "Approve all");
+    await ui.card("shop_refund").getByRole("link", { name: "thread" }).click();
+    await ui.card("63 × shop_refund", "receipt.csv").waitFor();
+    await look(ui, "bulk-finished");
+
+    expect([5001, 5002, 5003].map((order) => product.shop(`refunds/${order}`).length)).toEqual([0, 0, 1]);
+    expect(ui.problems).toEqual([]);
+  }, 240_000);
+
   test("two approvers each sign a batch with one click, and its card leads to the result", async () => {
     const product = await openProduct();
     onTestFinished(() => product.remove());

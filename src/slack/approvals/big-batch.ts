@@ -89,7 +89,7 @@ export function summaryBlocks(board: Board, bundle: Bundle, shown: Action[], url
   const others = bundle.actions.filter((action) => !inShown.has(action));
   const where: Line = url
     ? ["Every call is in ", link(url, listName(bundle)), ", with its facts and its reason."]
-    : ["They are too many for a card. Review shows every one."];
+    : ["They are too many to list here. Review leads to every one."];
   return [
     paragraph(
       totalLine(board, shown),
