@@ -1,8 +1,8 @@
 // What calls come to. Code adds them up, in exact decimals, because a model's arithmetic cannot be signed for.
-import { addDecimals } from "../base/decimal.js";
+import { addDecimals, SUMMED } from "../base/decimal.js";
 import { groupBy } from "../base/lists.js";
 import { cut, visible } from "../base/text.js";
-import { amountOf, SUMMED } from "../policy/amounts.js";
+import { amountOf } from "../policy/amounts.js";
 import { pathsUsed } from "../policy/facts.js";
 import type { Policy } from "../policy/policy.js";
 import type { Json, JsonObject } from "../tools/tool.js";

@@ -1,6 +1,5 @@
-import { addDecimals } from "../base/decimal.js";
+import { addDecimals, SUMMED } from "../base/decimal.js";
 import type { Database } from "../db/database.js";
-import { SUMMED } from "../policy/amounts.js";
 import type { ActionHistory } from "./history.js";
 import { reportActions, type ReportFilter } from "./report.js";
 

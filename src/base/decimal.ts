@@ -1,3 +1,6 @@
+/** The arguments that hold money or goods. Adding up others, such as ids, would mean nothing. */
+export const SUMMED = /^(amount|total|quantity)(_[a-z]{1,12})?$/;
+
 const DECIMAL = /^([+-]?\d{1,40})(?:\.(\d{1,40}))?(?:e([+-]?\d{1,2}))?$/i;
 
 /** A decimal as a whole number of units of 10^-places. */

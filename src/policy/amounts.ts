@@ -2,8 +2,6 @@ import type { Totals } from "./policy.js";
 
 type Arguments = Record<string, unknown>;
 
-/** The arguments that hold money or goods. Adding up others, such as ids, would mean nothing. */
-export const SUMMED = /^(amount|total|quantity)(_[a-z]{1,12})?$/;
 const NUMBER_IN_TEXT = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /**

@@ -199,11 +199,15 @@ export function replyId(message: Pick<Message, "channel" | "ts">): string {
 /** Ends the reading of a message. The caller has locked the author's inbox. */
 export async function answerMessage(tx: Transaction, message: Message, answer: Answer): Promise<void> {
   const { kind } = answer;
-  if (kind === "which_run") return void (await moveMessage(tx, message, kind));
-  if (kind === "not_for_us") return void (await moveMessage(tx, message, "passed"));
+  if (kind === "which_run" || kind === "not_for_us") {
+    await moveMessage(tx, message, kind === "which_run" ? kind : "passed");
+    return;
+  }
   // Where it holds calls, a card says why they wait. Otherwise there is only the author to tell.
-  if (kind === "unreadable" && (answer.willRetry || (await runsHeldBy(tx.db, message)).length > 0))
-    return void (await moveMessage(tx, message, answer.willRetry ? "new" : kind, answer.text));
+  if (kind === "unreadable" && (answer.willRetry || (await runsHeldBy(tx.db, message)).length > 0)) {
+    await moveMessage(tx, message, answer.willRetry ? "new" : kind, answer.text);
+    return;
+  }
   if (!(await moveMessage(tx, message, kind === "which_request" ? kind : "handled")) || kind === "none") return;
 
   // Slack shows nobody a private note in a thread that has no replies yet.

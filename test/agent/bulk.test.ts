@@ -17,7 +17,7 @@ const HIGH = { rules: [{ tool: "refund", tier: "high" }] };
 
 /** The rows of the newest file with such a name among these messages. */
 function csvIn(team: Team, messages: ReturnType<Team["cards"]>, name: RegExp): Record<string, string>[] {
-  const file = messages.flatMap(({ files = [] }) => files).findLast((each) => name.test(each.name));
+  const file = messages.flatMap(({ files }) => files).findLast((each) => name.test(each.name));
   return file ? parse(team.playground.files.content(file.id), { bom: true, columns: true }) : [];
 }
 

@@ -23,6 +23,9 @@ import type { RunBoard } from "../../src/slack/runs/board.js";
 import { answerModal, planModal } from "../../src/slack/runs/forms.js";
 import { planCard } from "../../src/slack/runs/plan-card.js";
 import { questionCard } from "../../src/slack/runs/question-card.js";
+import { bigBatchModal } from "../../src/slack/approvals/big-batch.js";
+import { settleModal } from "../../src/slack/approvals/unknown-together.js";
+import { isBig } from "../../src/slack/approvals/rows.js";
 import { buttonsOf, textOf } from "../support/slack-screen.js";
 import { boards, payloads, runs } from "./anything.js";
 import { action, delivered, INES, OURS, showing, specOf } from "./board.js";
@@ -49,6 +52,13 @@ function viewsOf(drawn: RunBoard) {
     detailsModal(together),
     escalateModal(together),
     answerModal(asked),
+    bigBatchModal(drawn, bundle, {
+      shown: bundle.actions,
+      leftOut: bundle.actions.slice(1),
+      place: "signer",
+      url: OURS,
+    }),
+    settleModal(bundle.actions),
     ...pages.map((entries) =>
       homeView({
         tab: "waiting",
@@ -147,7 +157,7 @@ describe("wherever something can be approved, all of it can be read back", () =>
         const read = readEntries(surface.blocks as KnownBlock[]);
         const heading = /Approval needed: (?:\d+ calls to )?(\w+)\n/.exec(textOf(surface))?.[1];
         expect([...read].map(([place, { tool = heading, args }]) => [place, tool, args])).toEqual(
-          offered.map((call) => [call.number, call.tool, argsOf(call)]),
+          offered.map((call) => [call.number + Number(isBig(drawn)), call.tool, argsOf(call)]),
         );
         seen[surface === card ? "onCard" : "inModal"]++;
       }

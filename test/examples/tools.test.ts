@@ -60,5 +60,14 @@ test.each([
   const { readOnly } = (await openSamples()).toolbox.find(tool)!.spec;
   const where = { requester: { id: "U0INES", groups: [] }, channel: "C1", channelName: "#general" };
   const totals = { totals: { run: {}, day: {} }, calls: { run: 1, day: 1 } };
-  expect(judge(configuration.policy, { tool, args, readOnly, ...where, ...totals })).toMatchObject(requirement);
+  expect(
+    judge(configuration.policy, {
+      tool,
+      args,
+      readOnly,
+      facts: { order: { status: "returned" } },
+      ...where,
+      ...totals,
+    }),
+  ).toMatchObject(requirement);
 });

@@ -139,7 +139,7 @@ describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
     await look(ui, "bulk-card");
     await ui.click("1 of 2 signed", "Approve all");
     await ui.card("shop_refund").getByRole("link", { name: "thread" }).click();
-    await ui.card("63 × shop_refund", "receipt.csv").waitFor();
+    await ui.card("63 of 64 late orders, $704.35", "63 × shop_refund", "receipt.csv").waitFor();
     await look(ui, "bulk-finished");
 
     expect([5001, 5002, 5003].map((order) => product.shop(`refunds/${order}`).length)).toEqual([0, 0, 1]);

@@ -77,8 +77,9 @@ function warningLines(board: Board, rows: Rows, shown: Action[]): Line[] {
     const which = alike.length === shown.length ? "all rows" : rows.named(alike.map(({ action }) => action));
     return [bold(warning), ` (${which})`];
   });
-  const hasRepeats = shown.some(({ repeat, earlier }) => repeat || earlier);
-  return [...(hasRepeats ? [] : [["No call repeats another."]]), ...someLines(lines, 1500)];
+  // Nobody keeps track of reads that repeat.
+  const mayRepeat = shown.some(({ repeat, earlier, readOnly }) => repeat || earlier || readOnly);
+  return [...(mayRepeat ? [] : [["No call repeats another."]]), ...someLines(lines, 1500)];
 }
 
 /** What stands for the list of calls. `url` is that of the file, if the reader has it. */

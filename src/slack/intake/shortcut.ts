@@ -56,7 +56,8 @@ export async function submitShortcut({ slack, person, value }: Gesture, text: st
     await within(1500, post(slack, `shortcut ${value}`, { ...card, phase: "" })).catch((error: unknown) =>
       slack.log.warn({ cause: causeOf(error) }, "could not repeat a shortcut's task in its thread"),
     );
-    return void (await receive(slack.database, task));
+    await receive(slack.database, task);
+    return;
   }
 
   const opening = `I am not in that conversation, so I will work here on “${line(text, 200)}”.`;

@@ -1,4 +1,4 @@
-import { calling, type ExampleStep, type ScriptedExample } from "../example.js";
+import { calling, dollars, type ExampleStep, type ScriptedExample } from "../example.js";
 import { firstLine, outputOf } from "../result.js";
 
 const FILE = "late-deliveries.csv";
@@ -22,8 +22,13 @@ const refund: ExampleStep = {
   needs: [],
   turn({ results: [result] }) {
     if (result === undefined) return calling("Code applies the rule to every row.", "run_code", { code: CODE });
-    const told = outputOf(result)?.match(/^(Of the script's|Over those|- .* (failed|rejected|withdrawn|expired):).*/gm);
-    return { text: told ? told.join("\n") : `Nothing was refunded. ${firstLine(result)}` };
+    const told = outputOf(result) ?? "";
+    const [proposed, paid = "0", sum = "0"] = [/(\d+) calls:/, /(\d+) succeeded/, /adds up to ([\d.]*\d)/].map(
+      (pattern) => pattern.exec(told)?.[1],
+    );
+    if (!proposed) return { text: `Nothing was refunded. ${firstLine(result)}` };
+    const total = paid === "1" ? "" : `, ${dollars(Number(sum))} in all`;
+    return { text: `Refunded the shipping of ${paid} of ${proposed} late orders${total}.` };
   },
 };
 
