@@ -73,7 +73,8 @@ async function openConversation(desk: Awaited<ReturnType<typeof openDesk>>, isDi
       const intent = JSON.stringify(parts.at(-1)).includes("halve") ? "change" : "ignore";
       return { value: { intent, text: "", about: 1 }, usage: { input: 0, output: 0 } };
     };
-    await readThread({ ...services, model: { structured } } as unknown as Agent, workspace, key.subject, lease!);
+    const agent = { ...services, model: { structured }, channels: { isPublic: async () => false } };
+    await readThread(agent as unknown as Agent, workspace, key.subject, lease!);
   }
 
   return {
@@ -151,7 +152,9 @@ test("in any order of replies, votes and worker steps, no call starts after a st
       seen.callsBeforeAStop += called.length;
       seen.callsStopped += talk.actions.length - called.length;
     } finally {
-      for (const run of talk.runs) await cancelRun(talk.services, run, { id: INES });
+      // In a direct message, a reply that comes after the stop word starts a run of its own.
+      for (const { id } of await desk.sql("select id from runs where ended_at is null"))
+        await cancelRun(talk.services, id, { id: INES });
     }
   });
   await fc.assert(property, { seed: 1042, numRuns: process.env.TEST_FULL === "1" ? 300 : 30, endOnFailure: true });
