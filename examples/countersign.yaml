@@ -17,7 +17,11 @@ tiers:
 
 # Looked up before a call is judged, shown on its card, and checked again before it runs.
 facts:
-  order: { for: [shop_refund], tool: shop_get_order, args: { id: args.order }, show: [status] }
+  order:
+    for: [shop_refund]
+    tool: shop_get_order
+    args: { id: args.order }
+    show: [customer, status, refundable]
 
 # Every rule that matches counts, and the strictest wins.
 # With no match, a tool that only reads is low and any other is medium.
@@ -26,7 +30,6 @@ rules:
     when: args.amount > 500
     tier: high
     reason: Refunds over $500 need two approvers.
-    preview: { tool: shop_get_order, args: { id: args.order } } # shows approvers the order itself
 
   - tool: shop_add_note
     tier: medium
@@ -42,13 +45,18 @@ rules:
     need: { finance: 1 } # in place of the tier's two approvers
     reason: A suite needs someone from finance.
 
-  - tool: vendor_*
-    tier: low # these only set the scene in the sample portal
+  - tool: [vendor_*, shop_give_credit]
+    tier: low # these only set the scene for an example
 
   - tool: shop_refund
     when: facts.order.status == "late"
     tier: high
     reason: Refunds for late deliveries need two approvers.
+
+  - tool: shop_refund
+    when: args.amount > facts.order.refundable
+    tier: forbidden
+    reason: That is more than is left of the order. To start over, ask me to "Reset the sample shop".
 
 # The sample portal, which vendor.js serves. Keep the port: without one, every service on this machine is listed.
 web:

@@ -15,6 +15,7 @@ const SLOW = [
   "db/local{,-install,-support}",
   "deploy/image",
   "eval/eval",
+  "playground/facts",
   "faults/paid-once",
   "examples/invoice",
   "faults/{bulk,checks,outages}",

@@ -83,6 +83,13 @@ export const refund = defineTool({
   },
 });
 
+export const giveCredit = defineTool({
+  name: "shop_give_credit",
+  description: "Sample shop: sets the scene by having someone at the till give $50 back on an order.",
+  input: z.object({ order: orderId }),
+  run: ({ order }, context) => refund.run({ order, amount: 50 }, context),
+});
+
 export const addNote = defineTool({
   name: "shop_add_note",
   description: "Sample shop: adds a note to an order's log.",

@@ -19,7 +19,7 @@ import { Jobs } from "../queue/jobs.js";
 import type { Lease } from "../queue/lease.js";
 import { Workers } from "../queue/workers.js";
 import type { RunServices } from "../runs/run.js";
-import { codeOf, SlackApi, type Identity } from "../slack/api.js";
+import { codeOf, type Identity, SlackApi } from "../slack/api.js";
 import { Channels } from "../slack/channels.js";
 import { Directory } from "../slack/directory.js";
 import { PROGRESS_BUDGET, type SlackServices } from "../slack/services.js";
@@ -31,7 +31,7 @@ import { handlersOf } from "./handlers.js";
 import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { listen, type Routes } from "./server.js";
-import { withStandIns, type OnStop } from "./stand-ins.js";
+import { type OnStop, sampleDatabases, withStandIns } from "./stand-ins.js";
 import { passes } from "./waiting.js";
 
 export interface AppOptions {
@@ -167,7 +167,11 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   // The chore that this makes due reports any rule whose tool has gone. It also runs by itself every few minutes.
   const onChange = (): void =>
     void database.transact("tools-changed", (tx) => tx.schedule({ kind: "directory", subject: "all" })).catch(() => {});
-  const tools = await openToolbox({ ...settings.tools, secrets }, { warn, onChange, extra: options.sources, accounts });
+  const databases = { ...settings.tools.databases, ...(await sampleDatabases(settings, local?.url)) };
+  const tools = await openToolbox(
+    { ...settings.tools, databases, secrets },
+    { warn, onChange, extra: options.sources, accounts },
+  );
   onStop(() => tools.close(), 2 * CLOSE_MS);
   const slack = await connectSlack(
     { database, tools, storeKey, accounts, publicUrl, log, settings, patience: { ...PATIENCE, ...options.patience } },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Settings, SlackSettings } from "../config/settings.js";
 import type { ModelSettings } from "../model/model.js";
 import { standInSettings } from "../model/stand-in.js";
+import type { ToolSettings } from "../tools/settings.js";
 
 /** Adds a part to stop, and how long that may take. */
 export type OnStop = (close: () => Promise<unknown>, ms?: number) => void;
@@ -38,4 +39,14 @@ export async function withStandIns(
   onStop(() => playground.close());
   const { botToken, appToken, apiUrl, handlePage } = playground;
   return { slack: { mode: "socket", botToken, appToken, apiUrl }, model, page: handlePage };
+}
+
+/** With the sample configuration, the playground also has a database to fix. It is never made on a server of the user's. */
+export async function sampleDatabases(
+  settings: Settings,
+  privateUrl: string | undefined,
+): Promise<ToolSettings["databases"]> {
+  if (settings.origin !== "sample" || settings.slack || !privateUrl) return {};
+  const url = await (await import("../playground/sample-database.js")).openSampleDatabase(privateUrl);
+  return { prod: { url, readUrl: url, maxRows: 1000, allow: null, timeoutMs: 30_000, concurrency: 4 } };
 }

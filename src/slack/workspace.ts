@@ -7,7 +7,7 @@ import type { SharedFile } from "../db/schema.js";
 import { MB, MOST_BYTES, notFetched, UNSUPPORTED } from "../files/content.js";
 import { readPeople } from "../people/people.js";
 import type { ToolFile } from "../tools/tool.js";
-import { codeOf } from "./api.js";
+import { codeOf, isOutage } from "./api.js";
 import { asSeen, messageBody, sharedFile, slackFile } from "./incoming.js";
 import type { SlackServices } from "./services.js";
 
@@ -57,7 +57,7 @@ export async function withNames(slack: SlackServices, text: string): Promise<str
   return (await namer(slack, [text]))(text);
 }
 
-/** Empty if Slack will not say: a run can do without. */
+/** Empty if Slack will not say, since a run can do without. An outage throws, and is waited out. */
 export async function readThread(slack: SlackServices, channel: string, ts: string): Promise<ThreadMessage[]> {
   const { api, identity, log } = slack;
   const found: z.infer<typeof said>[] = [];
@@ -71,6 +71,7 @@ export async function readThread(slack: SlackServices, channel: string, ts: stri
       cursor = page.response_metadata?.next_cursor;
     }
   } catch (error) {
+    if (isOutage(error)) throw error;
     log.warn({ cause: causeOf(error) }, "could not read a thread");
   }
   const thread = found.map((message): ThreadMessage => {

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { editAction, finishEdit } from "../../src/actions/edit.js";
-import { setPolicy } from "../../src/actions/policies.js";
+import { setPolicy } from "../../src/actions/policy-change.js";
 import { actionsOf } from "../../src/actions/store.js";
 import { submit } from "../../src/actions/submit.js";
 import { parseConfiguration } from "../../src/config/load.js";

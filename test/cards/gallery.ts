@@ -3,8 +3,6 @@ import type { KnownBlock, ModalView } from "@slack/types";
 import type { Action } from "../../src/actions/action.js";
 import { editModal } from "../../src/slack/approvals/edit-form.js";
 import { bundleModal, escalateModal, rejectModal, reviewModal } from "../../src/slack/approvals/forms.js";
-import { fallbackText } from "../../src/slack/cards/blocks.js";
-import { prose } from "../../src/slack/cards/prose.js";
 import { bundleRow } from "../../src/slack/home/rows.js";
 import { type Home, homeView, lessonEntry, runEntry } from "../../src/slack/home/view.js";
 import type { RunBoard } from "../../src/slack/runs/board.js";
@@ -161,8 +159,48 @@ const hotelInput = {
     room: { enum: ["standard", "deluxe"] },
   },
 };
-const reminder =
-  "Reminder: 2 requests are waiting for your approval.\n- `shop_refund` for Ines\n- `book_hotel` for Sam";
+const factsWith = (refunded: number) => ({
+  read: {},
+  locks: [],
+  shown: [
+    { label: "Order customer", path: "order.customer", value: { name: "Maya Sample", since: 2019 } },
+    { label: "Order total", path: "order.total", value: 900 },
+    { label: "Order refunded", path: "order.refunded", value: refunded },
+    { label: "Order coupon", path: "order.coupon" },
+  ],
+});
+const stale = action({
+  id: BUNDLE,
+  status: "superseded",
+  facts: factsWith(0),
+  reason: "The facts changed after this was shown.",
+});
+const again = action({ replaces: BUNDLE, facts: factsWith(50), requirement: { ...HIGH, notes: [stale.reason!] } });
+const askedBefore = action({
+  args: {
+    order: "1042",
+    items: [
+      { sku: "ESP-1", amount: 850 },
+      { sku: "CUP-4", amount: 50 },
+    ],
+  },
+  earlier: [
+    { requester: WEN, status: "rejected", endedBy: OMAR, reason: "It was never sent back.", at: NOW.getTime() },
+  ],
+  signed: [WEN],
+});
+const inquiries = [
+  {
+    id: BUNDLE,
+    scopeId: "",
+    number: 1,
+    asker: OMAR,
+    question: "Is it back now?",
+    answer: "Yes, since Monday.",
+    createdAt: NOW,
+  },
+];
+const withFacts = batch(3, (index) => ({ facts: factsWith(index), why: `It came ${index + 2} days late.` }));
 const entry = (first: Action, ...rest: Action[]) => bundleRow(...showing([first, ...rest]), WEN);
 
 export const GALLERY: Record<string, Exhibit[]> = {
@@ -185,7 +223,6 @@ export const GALLERY: Record<string, Exhibit[]> = {
     card("Its direct message", { actions: [high] }, DIRECT),
     card("Escalated", { actions: [action({ escalatedTo: "admins", signed: [OMAR] })] }, TEAM),
     card("Escalated to you", { actions: [action({ escalatedTo: "admins" })] }, new RegExp(`^direct.*${ADA}`)),
-    { name: "Reminder", text: fallbackText(reminder), blocks: prose(reminder) },
     card("Edited", { actions: [before, edited] }, TEAM),
     card("Edited, then done", { actions: [before, { ...edited, status: "succeeded", sends: 1 }] }, TEAM),
     card("Long payload", { actions: [mail] }, THREAD),
@@ -194,6 +231,34 @@ export const GALLERY: Record<string, Exhibit[]> = {
     card("Rejected", { actions: [rejected] }, THREAD),
     card("Unknown", { actions: [unknown] }, /^unknown/),
     card("Forbidden", { actions: [forbidden] }, THREAD),
+  ],
+  facts: [
+    card("With facts", { actions: [action({ facts: factsWith(0) })] }, TEAM),
+    card("A fact has changed", { actions: [stale, again] }, TEAM),
+    card("Asked before, and a question", { actions: [askedBefore], inquiries }, TEAM),
+    card("A signer's question", { actions: [high], inquiries: [{ ...inquiries[0]!, answer: null }] }, /^inquiry/),
+    card(
+      "The lookup fails",
+      {
+        actions: [{ ...done, status: "approved", sends: 0, cause: "lookup_failed", reason: "Closed for stocktaking." }],
+      },
+      TEAM,
+    ),
+    card("Facts in each row", { actions: withFacts }, TEAM),
+    card("A click", { actions: [click] }, THREAD),
+    view(
+      "Signed, in Home",
+      homeView({
+        tab: "waiting",
+        page: 0,
+        hasMore: false,
+        hasChanged: true,
+        paused: false,
+        isAdmin: false,
+        resumes: [],
+        entries: [entry(askedBefore)],
+      }),
+    ),
   ],
   endings: [
     card("Three calls", { actions: three }, TEAM),

@@ -47,11 +47,8 @@ test("only the policy stands between shop_drop_orders and the orders", async () 
 test.each([
   ["shop_get_order", {}, { tier: "low" }],
   ["shop_refund", { order: "1042", amount: 500 }, { tier: "medium" }],
-  [
-    "shop_refund",
-    { order: "1042", amount: 900 },
-    { tier: "high", need: { approvers: 2 }, channel: "#approvals", preview: { args: { id: "1042" } } },
-  ],
+  ["shop_refund", { order: "1042", amount: 900 }, { tier: "high", need: { approvers: 2 }, channel: "#approvals" }],
+  ["shop_refund", { order: "1042", amount: 901 }, { tier: "forbidden" }],
   ["shop_add_note", {}, { tier: "medium" }],
   ["shop_drop_orders", {}, { tier: "forbidden" }],
   ["book_hotel", { room_type: "deluxe" }, { tier: "medium" }],
@@ -65,7 +62,7 @@ test.each([
       tool,
       args,
       readOnly,
-      facts: { order: { status: "returned" } },
+      facts: { order: { status: "returned", refundable: 900 } },
       ...where,
       ...totals,
     }),

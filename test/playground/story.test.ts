@@ -28,7 +28,7 @@ describe.skipIf(!has("chromium"))("the built product in Chromium", () => {
     await ui.card("Paused", "waiting for approval").waitFor();
 
     await ui.openChannel("#approvals");
-    await ui.card("shop_refund", "amount: 900", "0 of 2 signed", "shop_get_order").waitFor();
+    await ui.card("shop_refund", "amount: 900", "0 of 2 signed", "Maya Sample").waitFor();
     await ui.click("shop_refund", "Approve");
     await ui.card("Only visible to you", /your own/).waitFor();
     await ui.switchTo("Omar");

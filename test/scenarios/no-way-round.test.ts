@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { call, startTeam, step, textOf, textOf } from "../support/team.js";
+import { call, startTeam, step, textOf } from "../support/team.js";
 
 const refundOf = (order: string, amount: number) => call("refund", { order, amount });
 const payBack = [step("Pay back", [refundOf("1042", 900)])];

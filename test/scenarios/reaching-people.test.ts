@@ -167,7 +167,7 @@ test("a refusal that we have never heard of also sends the card to the approvers
 
 test("a large group is looked up at a pace that leaves room for votes, and all who are known are told", async () => {
   const team = await startTeam({ config: HIGH });
-  const crowd = Array.from({ length: 60 }, (_, index) => team.addPerson({ name: `Approver ${index}` }));
+  const crowd = Array.from({ length: 80 }, (_, index) => team.addPerson({ name: `Approver ${index}` }));
   await team.restart({ config: { ...HIGH, groups: { approvers: crowd.map(({ id }) => id) } } });
   await team.runs("Refund it", payBack);
   const card = await team.teamCard();
@@ -175,7 +175,7 @@ test("a large group is looked up at a pace that leaves room for votes, and all w
 
   const told = crowd.filter((person) => person.dms().length === 1).length;
   expect(told).toBeGreaterThan(30);
-  expect(told).toBeLessThan(60);
+  expect(told).toBeLessThan(crowd.length);
   for (const person of crowd.slice(-2)) await person.click(card, "Approve");
   await team.shop.receives("refund");
 });

@@ -2,10 +2,12 @@ import type { Example } from "../page/shapes.js";
 import type { Speech } from "./answer.js";
 import type { ScriptedExample } from "./example.js";
 import { batchExample, quorumBatchExample } from "./examples/batch.js";
+import { changedFactExample } from "./examples/changed-fact.js";
 import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
 import { lateExample } from "./examples/late.js";
+import { productionFixExample } from "./examples/production-fix.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
@@ -18,9 +20,9 @@ import {
   openRequests,
   readCommonReply,
   readWhichTask,
+  type ReplyReading,
   tied,
   unplacedWords,
-  type ReplyReading,
 } from "./replies.js";
 import type { ModelRequest } from "./request.js";
 
@@ -28,6 +30,7 @@ export type { Example };
 
 const SCRIPTS = [
   refundExample,
+  changedFactExample,
   tripExample,
   batchExample,
   quorumBatchExample,
@@ -35,6 +38,7 @@ const SCRIPTS = [
   questionExample,
   forbiddenExample,
   csvExample,
+  productionFixExample,
   invoiceExample,
   changedInvoiceExample,
   resetExample,
