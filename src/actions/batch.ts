@@ -92,7 +92,7 @@ const readFront = prepared("batch-front", (db) => {
     .from(actions)
     .where(and(IN_BATCH, or(isAtHand, eq(actions.status, "approved"))))
     .orderBy(desc(isAtHand), actions.stage, sql`${actions.retryAt} nulls first`, actions.number)
-    .limit(2 * MOST_OUT);
+    .limit(sql.placeholder("most"));
   return selectActions(db, inArray(actions.id, front));
 });
 
@@ -129,7 +129,10 @@ function chase(
 async function pass(command: Command, lease: Lease, hand: InHand, reserve: Reserve): Promise<Claim[]> {
   const { tx, scope } = command;
   const batch = { scope: scope.id, batch: lease.key.subject.slice(scope.id.length + 1) };
-  const read = (): Promise<Action[]> => readFront(tx.db, { ...batch, ids: [...hand.out.keys()] }) as Promise<Action[]>;
+  // After the first look, only as many more are read as could take the places of those that are out.
+  const most = hand.out.size === 0 ? 2 * MOST_OUT : 2 * hand.out.size + 4;
+  const read = (): Promise<Action[]> =>
+    readFront(tx.db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
   let [front, counts, isOurs] = await Promise.all([read(), readCounts(tx.db, batch), lease.stands(tx.db)]);
   const mayStart = isOurs && !lease.signal.aborted;
 

@@ -30,7 +30,7 @@ const listFiles = prepared("files-list", (db) => {
     .select({ id, owner, role, name, mediaType, reading: READING })
     .from(attachments)
     .leftJoin(readings, eq(readings.attachmentId, id))
-    .where(and(eq(attachments.scopeId, sql.placeholder("scopeId")), inArray(role, ["given", "file"])))
+    .where(and(eq(attachments.scopeId, sql.placeholder("scopeId")), inArray(role, ["given", "file", "document"])))
     .orderBy(attachments.createdAt, attachments.position);
 });
 

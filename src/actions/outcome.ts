@@ -29,7 +29,7 @@ async function stopRetries(command: Command, { id, digest, number, tool, request
 async function store(
   command: Command,
   action: Action,
-  { outcome, text, images, files, proposed }: ToolResult,
+  { outcome, text, images, files, documents, proposed }: ToolResult,
   data = {},
 ): Promise<void> {
   if (outcome === "in_doubt") return;
@@ -42,6 +42,7 @@ async function store(
   });
   await keepProposed(command, action, proposed);
   await attach(command, action.id, "image", images ?? []);
+  await attach(command, action.id, "document", documents ?? []);
   await attach(command, action.id, "file", files ?? []);
 }
 

@@ -26,6 +26,7 @@ function describe({ name, key, role }: ScopeFile, reading: Reading, withScripts:
   const { problem, preview, beginning, characters } = reading;
   const origin = [
     ...(role === "file" ? ["A call of this run returned this file, and it is posted in the thread."] : []),
+    ...(role === "document" ? ["A call of this run returned this file."] : []),
     ...(key === name ? [] : [`A later file has the same name, so this one is called ${JSON.stringify(key)}.`]),
   ];
   if (problem !== null) return [...origin, preview].join("\n");
@@ -54,7 +55,7 @@ async function tellOfProblems({ database }: Agent, { run }: Scene, files: ScopeF
 export async function filesSection(agent: Agent, scene: Scene): Promise<Part[]> {
   const { db } = agent.database;
   const files = await filesOf(db, scene.run.id);
-  const fromTools = files.filter((file) => file.role === "file" && !isPicture(file));
+  const fromTools = files.filter((file) => file.role !== "given" && !isPicture(file));
   const given = files.filter(({ role }) => role === "given");
   const shown = [...given.filter((file) => !isPicture(file)), ...fromTools.slice(-SHOWN_FROM_TOOLS)];
   const read = await Promise.all(shown.map(async (file) => ({ ...file, reading: await readingOf(db, file) })));

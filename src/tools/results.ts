@@ -21,6 +21,23 @@ export function describeBinary(mediaType: string, bytes: number): string {
   return `[Binary data, not shown: ${mediaType}, ${bytes.toLocaleString("en-US")} bytes.]`;
 }
 
+const OFFICE = "application/vnd.openxmlformats-officedocument";
+const DOCUMENT_ENDINGS = new Map([
+  ["application/pdf", ".pdf"],
+  [`${OFFICE}.spreadsheetml.sheet`, ".xlsx"],
+  [`${OFFICE}.wordprocessingml.document`, ".docx"],
+]);
+
+/** A file of a kind that can be read, named after the last part of its address, and the line that stands for it in a result. */
+export function asDocument(address: string, type: string, bytes: Buffer): { file: ToolFile; line: string } | null {
+  const [mediaType = ""] = type.toLowerCase().split(";");
+  const ending = DOCUMENT_ENDINGS.get(mediaType.trim());
+  if (!ending) return null;
+  const stem = /([\w.-]{1,100})(?:[?#].*)?$/.exec(address.slice(0, 2000))?.[1]?.replace(/^\.+/, "") || "document";
+  const name = stem.endsWith(ending) ? stem : stem + ending;
+  return { file: { name, mediaType, bytes }, line: `[The file ${name}, which is now one of this task's files.]` };
+}
+
 export function looksBinary(text: string): boolean {
   const sample = text.slice(0, 8192);
   const odd = sample.replace(/[^\p{Cc}\uFFFD]|\s/gu, "").length;
@@ -86,6 +103,7 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
   };
   const images = keep("image", result.images ?? [], MOST_IMAGES, cleanImage);
   const files = keep("file", result.files ?? [], MOST_FILES, cleanFile);
+  const documents = keep("file", result.documents ?? [], MOST_FILES, cleanFile);
   const proposed = result.outcome === "succeeded" ? (result.proposed ?? []).map((call) => cleanCall(call, hide)) : [];
   const footer = notes.map((note) => `\n${note}`).join("");
   // Secrets go first: a cut through one would leave a half that is no longer recognised.
@@ -98,6 +116,7 @@ export function cleanResult(result: ToolResult, hide: Hide): ToolResult {
     ...(result.unsent && { unsent: true }),
     ...(images.length > 0 && { images }),
     ...(files.length > 0 && { files }),
+    ...(documents.length > 0 && { documents }),
     ...(proposed.length > 0 && { proposed }),
   };
 }

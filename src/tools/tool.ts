@@ -88,6 +88,8 @@ export interface ToolResult {
   images?: ToolFile[];
   /** For the thread. */
   files?: ToolFile[];
+  /** PDF, Excel and Word files, for the model and scripts to read. They are not posted, as they may not be for everyone. */
+  documents?: ToolFile[];
   /** In the order proposed. It is there only after a success, and is never empty. */
   proposed?: ProposedCall[];
 }

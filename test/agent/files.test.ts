@@ -4,6 +4,7 @@ import { withFiles } from "../../src/index.js";
 import { pdf, workbook } from "../files/samples.js";
 import { section } from "../support/model.js";
 import { ask, call, shows, startTeam, step, textOf } from "../support/team.js";
+import { serve } from "../tools/toolbox-kit.js";
 import { isA, lookUp } from "./stories.js";
 
 const WARNING = "This answer may be wrong or incomplete";
@@ -133,4 +134,24 @@ test("a long answer is one message and a file", async () => {
   const [file, card, ...more] = run.cards();
   expect([textOf(card), more]).toEqual([expect.stringMatching(/is late\.\n….*answer\.md/), []]);
   expect(team.playground.files.content(file!.files![0]!.id).toString()).toBe(answer);
+});
+
+test("a PDF that an HTTP tool returns can be read by a script, and is not posted", async () => {
+  const server = await serve((_, response) =>
+    response.writeHead(200, { "content-type": "application/pdf" }).end(pdf(["Net 30"])),
+  );
+  const get_terms = {
+    description: "The terms.",
+    method: "GET",
+    url: `${server.url}/terms`,
+    readOnly: true,
+    input: { type: "object" },
+  };
+  const team = await startTeam({ config: { httpTools: { get_terms } } });
+  const run = await team.runs("Read the terms", [step("Read", [call("get_terms"), script('files["terms.pdf"].text')])]);
+
+  expect(await run.result("Read", 1)).toContain("Net 30");
+  await run.finished();
+  await team.idle();
+  expect(team.playground.calls.filter(({ method }) => method.startsWith("files."))).toEqual([]);
 });

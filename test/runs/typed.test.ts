@@ -1,9 +1,10 @@
 import fc from "fast-check";
-import { asSeen, messageBody } from "../../src/slack/incoming.js";
 import { expect, test } from "vitest";
+import { parseTypedJson } from "../../src/base/typed-json.js";
 import { Directory } from "../../src/playground/directory.js";
 import { encodeTyped } from "../../src/playground/typing.js";
-import { parseTypedJson, readShortcut } from "../../src/runs/typed.js";
+import { readShortcut } from "../../src/runs/typed.js";
+import { asSeen, messageBody } from "../../src/slack/incoming.js";
 
 const SEEDED = { seed: 3, numRuns: process.env.TEST_FULL === "1" ? 5000 : 500 };
 const BOT = "U0BOT";

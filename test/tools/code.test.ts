@@ -62,3 +62,10 @@ test("closing a scope ends its thread and no other, and an abort ends the other"
   for (const result of await Promise.all([first, second])) expect(result.text).toContain("stopped");
   expect(two.threadId).toBe(-1);
 });
+
+test("in a table that a script saves, a cell that starts like a formula stays text, and a number a number", async () => {
+  const table = 'a,b\n=1+1,"@x"\n-5.5,+cmd\n-2+3;-7\r\n';
+  const code = `for (const name of ["t.CSV", "t.txt"]) saveFile(name, ${JSON.stringify(table)})`;
+  const { files } = await (await start()).call("run_code", { code });
+  expect(files!.map(({ bytes }) => bytes.toString())).toEqual([`a,b\n'=1+1,"'@x"\n-5.5,'+cmd\n'-2+3;-7\r\n`, table]);
+});

@@ -4,6 +4,7 @@ import { json, text } from "node:stream/consumers";
 import { createMcpHandler, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { toResult } from "../../src/tools/mcp/content.js";
 import { DigitKeeper, exactJson } from "../../src/tools/mcp/digits.js";
 import type { McpSettings } from "../../src/tools/settings.js";
 import { contextOf, mcp, open, serve, until } from "./toolbox-kit.js";
@@ -231,4 +232,15 @@ test.each([false, true])("the official server takes an x-mcp-header argument (ne
   const box = await open({ mcpServers: { code: mcp({ url, headers: {} }, { negotiate }) } });
   expect(await box.call("code_star", { owner: "sample" })).toEqual({ outcome: "succeeded", text: "sample" });
   expect(mirrored.includes("sample")).toBe(negotiate);
+});
+
+test("a workbook that a server embeds in its result becomes a file", () => {
+  const mimeType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+  const { text, documents } = toResult({
+    content: [{ type: "resource", resource: { uri: "drive://q1/late?v=2", mimeType, blob: "UEs=" } }],
+  });
+  expect([text, documents]).toEqual([
+    expect.stringContaining("late.xlsx"),
+    [{ name: "late.xlsx", mediaType: mimeType, bytes: Buffer.from("PK") }],
+  ]);
 });

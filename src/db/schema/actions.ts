@@ -218,7 +218,7 @@ export const factLocks = pgTable(
   (table) => [index().on(table.actionId)],
 );
 
-export type AttachmentRole = "given" | "picture" | "image" | "file" | "before" | "after" | "proposed";
+export type AttachmentRole = "given" | "picture" | "image" | "file" | "document" | "before" | "after" | "proposed";
 
 export const attachments = pgTable(
   "attachments",

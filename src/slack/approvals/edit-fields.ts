@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseTypedJson } from "../../runs/typed.js";
+import { parseTypedJson } from "../../base/typed-json.js";
 import type { Json, JsonObject } from "../../tools/tool.js";
 import { ENTITY, line } from "../cards/blocks.js";
 import { visible } from "./payload.js";

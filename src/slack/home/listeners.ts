@@ -14,8 +14,10 @@ async function pause(click: Click, paused: boolean): Promise<void> {
     if (!paused) throw error;
   });
   const person = await readPerson(database.db, click.person);
-  if (person && isAdmin(await currentPolicy(database.db), person))
-    return void (await setPaused(database, paused, person));
+  if (person && isAdmin(await currentPolicy(database.db), person)) {
+    await setPaused(database, paused, person);
+    return;
+  }
   const refusal = "Only an admin can pause or resume calls.";
   await recordRefusal(click, paused ? "pause" : "resume", refusal);
   throw new Declined(refusal);

@@ -1,6 +1,5 @@
 import type { ModalView } from "@slack/types";
 import { z } from "zod";
-import { refuse } from "../../actions/command.js";
 import { currentPolicy } from "../../actions/policies.js";
 import { ACTION_REFUSALS } from "../../actions/refusals.js";
 import { signerOf } from "../../actions/signers.js";

@@ -10,6 +10,15 @@ import { MOST_FILE_BYTES, MOST_FILES } from "../results.js";
 import { isObject, type JsonObject, type ToolResult } from "../tool.js";
 import type { Ending, Job, Message } from "./worker.js";
 
+// The start of a cell that a spreadsheet would run, unless all of it is a signed number. We do not know which delimiter
+// the script meant, nor which the reader's spreadsheet will take, so each of them counts.
+const FORMULA = /((?:^\uFEFF?|[,;\t])"?)(?= {0,50}[=+\-@＝＋－＠])(?! {0,50}[+-]\d[\d.]{0,50}"?(?:[,;\t]|$))/gmu;
+
+/** A script copies people's words into the tables that it saves, and those must stay text. */
+function withoutFormulas(name: string, content: string): string {
+  return /\.[ct]sv\s*$/i.test(name) ? content.replace(FORMULA, "$1'") : content;
+}
+
 /** Leaves room in a 1 MB result for an error and the names of files. */
 const MOST_PRINTED = 1_000_000;
 export const MOST_CALLS = 1000;
@@ -80,7 +89,9 @@ export async function runScript(script: Script, signal: AbortSignal): Promise<To
   if (counters[1]) lines.push("[Cut: the output was over the limit of 1 MB.]");
   const text = (): string => lines.filter(Boolean).join("\n");
   if (ending && "files" in ending) {
-    const { files } = withFiles(null, { files: ending.files.map(([name, content]) => ({ name, content })) });
+    const { files } = withFiles(null, {
+      files: ending.files.map(([name, content]) => ({ name, content: withoutFormulas(name, content) })),
+    });
     lines.push(...files.map(({ name, bytes }) => `[Saved ${name} (${bytes.length} bytes) for the thread.]`));
     const proposed = ending.proposed.map((json) => proposedCall.parse(JSON.parse(json)));
     if (proposed.length > 0) lines.push(`[Proposed ${plural(proposed.length, "call")}.]`);

@@ -3,7 +3,7 @@ import { decode } from "../../base/text.js";
 import { causeAndFix } from "../../base/unreachable.js";
 import { messageOf, neverLeft } from "../errors.js";
 import { requesterHeaders } from "../requester.js";
-import { describeBinary, imageType, looksBinary, MB } from "../results.js";
+import { asDocument, describeBinary, imageType, looksBinary, MB } from "../results.js";
 import type { HttpToolSettings } from "../settings.js";
 import type { CallContext, ToolResult } from "../tool.js";
 import type { Request } from "./request.js";
@@ -31,6 +31,8 @@ async function readBody(response: Response): Promise<Omit<ToolResult, "outcome">
   const mediaType = imageType(bytes);
   if (mediaType && !note) return { text: "[Image 1]", images: [{ name: "image-1", mediaType, bytes }] };
   const type = response.headers.get("content-type") ?? "unknown type";
+  const document = !note && asDocument(new URL(response.url).pathname, type, bytes);
+  if (document) return { text: document.line, documents: [document.file] };
   const text = decode(bytes, /charset="?([\w-]+)/i.exec(type)?.[1] ?? "utf-8");
   return { text: (BINARY.test(type) || looksBinary(text) ? describeBinary(type, size) : text) + note };
 }

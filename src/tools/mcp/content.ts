@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { decode } from "../../base/text.js";
-import { describeBinary, looksBinary, MB } from "../results.js";
+import { asDocument, describeBinary, looksBinary, MB } from "../results.js";
 import type { ToolFile, ToolResult } from "../tool.js";
 import { exactJson } from "./digits.js";
 import { WAS_CUT } from "./shrink.js";
@@ -11,8 +11,8 @@ const partSchema = z.union([
   z.object({ type: z.enum(["image", "audio"]), data: z.string(), mimeType }),
   z.object({ resource: z.object({ text: z.string() }) }).transform(({ resource }) => resource.text),
   z
-    .object({ resource: z.object({ blob: z.string(), mimeType }) })
-    .transform(({ resource }) => ({ data: resource.blob, mimeType: resource.mimeType })),
+    .object({ resource: z.object({ blob: z.string(), mimeType, uri: z.string().catch("") }) })
+    .transform(({ resource }) => ({ data: resource.blob, mimeType: resource.mimeType, uri: resource.uri })),
   z.object({ text: z.string() }).transform(({ text }) => text),
   z.object({ uri: z.string(), name: z.string().catch("resource") }).transform(({ uri, name }) => `${name}: ${uri}`),
   z.string(),
@@ -41,7 +41,7 @@ function repeats({ json, numbers }: ReturnType<typeof exactJson>, content: unkno
 /** The tool's output schema is not checked: the call has happened, whatever the shape of its answer. */
 export function toResult(answer: Record<string, unknown>): ToolResult {
   const content = [answer.content ?? []].flat();
-  const images: ToolFile[] = [];
+  const [images, documents]: [ToolFile[], ToolFile[]] = [[], []];
   const lines = content.map((given): string => {
     const part = partSchema.safeParse(given).data ?? "[A part of an unknown kind is not shown.]";
     if (typeof part === "string") return part;
@@ -49,6 +49,11 @@ export function toResult(answer: Record<string, unknown>): ToolResult {
     if (part.mimeType.startsWith("image/")) {
       images.push({ name: `image-${images.length + 1}`, mediaType: part.mimeType, bytes });
       return `[Image ${images.length}]`;
+    }
+    const document = "uri" in part && asDocument(part.uri, part.mimeType, bytes);
+    if (document) {
+      documents.push(document.file);
+      return document.line;
     }
     const text = /^text\/|json|xml/.test(part.mimeType) ? decode(bytes) : null;
     return text === null || looksBinary(text) ? describeBinary(part.mimeType, bytes.length) : text;
@@ -60,5 +65,5 @@ export function toResult(answer: Record<string, unknown>): ToolResult {
   if (exact && !repeats(exact, content, text)) lines.push(exact.json);
   if (answer[WAS_CUT]) lines.push("[Cut: the server's answer was too large to read whole.]");
   const empty = answer.isError ? "The tool reported an error and gave no reason." : "Done.";
-  return { outcome: answer.isError ? "failed" : "succeeded", text: lines.join("\n") || empty, images };
+  return { outcome: answer.isError ? "failed" : "succeeded", text: lines.join("\n") || empty, images, documents };
 }
