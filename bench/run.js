@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { register } from "tsx/esm/api";
 
-const ROWS = ["cycle", "backlog", "memory", "burst", "steps", "posts", "limits", "processes", "bulk"];
+const ROWS = ["cycle", "backlog", "memory", "burst", "steps", "posts", "limits", "processes", "bulk", "model"];
 const here = fileURLToPath(new URL(".", import.meta.url));
 
 function rowsIn(list) {
@@ -18,6 +18,7 @@ const options = new Command("npm run bench --")
   .option("--quick", "only the cycle, on four contenders and shorter; with --only, smaller sizes")
   .option("--only <rows>", `some of ${ROWS.join(",")}`, rowsIn)
   .option("--contenders <names>", "some of redis,postgres,dbos,langGraph,floorRedis,floorPostgres")
+  .option("--released <folder>", "a built checkout of the released commit, to measure beside this one")
   .option("--json", "print the figures as JSON, and the ratios as the last line")
   .addOption(new Option("--write", "put the figures in docs/performance.md").conflicts(["quick", "contenders"]))
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))

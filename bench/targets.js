@@ -104,6 +104,28 @@ export const TARGETS = {
       ],
     ];
   },
+  model({ now, released, modelMs }) {
+    const beside = (key, unit) => `${unit(now[key])}${released ? ` (released: ${unit(released[key])})` : ""}`;
+    const row = (measure, key, most, unit = fixed) => [
+      measure,
+      beside(key, unit),
+      `at most ${unit(most)}`,
+      atMost(now[key], most),
+    ];
+    const turns = ({ extending, trimmed, laterTurns }) => `${extending} of ${laterTurns}, and ${trimmed} after a trim`;
+    return [
+      row("Characters of an executor request, 200 read tools connected", "executor", 12_000),
+      row("Characters to read one typed reply, beside 40 waiting calls", "reply", 6000),
+      ...(released ? [row("Characters for the released playground examples", "examples", released.examples / 2)] : []),
+      [
+        "Executor requests that begin with the whole of the one before",
+        `${turns(now)}${released ? ` (released: ${turns(released)})` : ""}`,
+        "all, until history is trimmed",
+        atLeast(now.extending + now.trimmed, now.laterTurns),
+      ],
+      row(`Mention to first sign of life, the model taking ${modelMs / 1000} s`, "signMs", modelMs / 10, ms),
+    ];
+  },
   processes({ runs, shares, duplicates }) {
     const twice = Object.values(duplicates).reduce((sum, count) => sum + count);
     const verdict = twice === 0 && !shares.includes(0) ? "met" : "**missed**";

@@ -5,7 +5,7 @@ import { join, posix, sep } from "node:path";
 const row1 = ["policy", "db", "tools", "files", "model", "playground"];
 const row2 = ["audit", "queue", "people", "notices", "config", "accounts"];
 const row4 = [...row1, ...row2, "actions", "runs"];
-const row6 = [...row4, "agent", "slack", "app"];
+const row6 = [...row4, "agent", "schedules", "slack", "app"];
 
 /** What each entry of src/ may import, besides itself and base. */
 const MAY_IMPORT = new Map([
@@ -20,7 +20,8 @@ const MAY_IMPORT = new Map([
   ["actions", [...row1, ...row2]],
   ["runs", [...row1, ...row2, "actions"]],
   ["agent", row4],
-  ["slack", row4],
+  ["schedules", row4],
+  ["slack", [...row4, "schedules"]],
   ["app", row6],
   ["index", row6],
   ["eval", row6],

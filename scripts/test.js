@@ -20,6 +20,7 @@ const SLOW = [
   "operations/{keeping,limits,roles,shutdown,watching}",
   "package/install",
   "playground/{crossed-clicks,page}",
+  "schedules/edges",
   "services/{postgres,proxy,redis}",
   "tools/mcp-servers",
   "tools/web/{click,login,portal}",

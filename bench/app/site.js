@@ -1,4 +1,5 @@
 // The built app as its own process, with the stand-ins for Slack and the model in this one.
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
@@ -7,7 +8,7 @@ import { buttonsOf, probeAgain, shows, startSlack, until } from "../../test/supp
 import { startChild } from "../child.js";
 import { check } from "../measure.js";
 
-const MAIN = new URL("../../dist/cli/main.js", import.meta.url);
+const PRODUCT = fileURLToPath(new URL("../..", import.meta.url));
 const FOLDER = fileURLToPath(new URL(".", import.meta.url));
 const PATIENCE_MS = 120_000;
 
@@ -19,7 +20,11 @@ const refundTheOrder = (request) => call("refund", { order: /order (\S+)/.exec(s
 
 export const waitFor = (probe, what) => until(probe, what, PATIENCE_MS);
 
-export async function startSite({ servers, onStop }, { hasBudget = true, config = "countersign.yaml" } = {}) {
+/** `product` is a built checkout, and `folder` holds the configuration. */
+export async function startSite(
+  { servers, onStop },
+  { hasBudget = true, config = "countersign.yaml", product = PRODUCT, folder = FOLDER, env: more } = {},
+) {
   const [slack, model, databaseUrl] = await Promise.all([
     startSlack(),
     startModel({ keep: 10_000 }),
@@ -30,13 +35,20 @@ export async function startSite({ servers, onStop }, { hasBudget = true, config 
   model.script("Refund order", [step("Pay back", [refundTheOrder], { tools: ["refund"] })]);
   model.script("Hello", { answer: FINAL });
   // Nothing else of this shell's environment, which may hold the keys of a real workspace.
-  const env = { ...slack.env, ...model.env, DATABASE_URL: databaseUrl, REDIS_URL: servers.newRedis(), PORT: "0" };
+  const env = {
+    ...slack.env,
+    ...model.env,
+    DATABASE_URL: databaseUrl,
+    REDIS_URL: servers.newRedis(),
+    PORT: "0",
+    ...more,
+  };
   if (!hasBudget) env.BENCH_NO_BUDGET = "1";
   const calls = [];
   const sql = async (text, values) => (await pool.query(text, values)).rows;
 
   async function startApp() {
-    const app = startChild(MAIN, ["start", "--config", config], { cwd: FOLDER, env });
+    const app = startChild(join(product, "dist/cli/main.js"), ["start", "--config", config], { cwd: folder, env });
     onStop(app.stop);
     app.child.on("message", ({ called }) => {
       if (!called) return;

@@ -1,11 +1,14 @@
+import type { z } from "zod";
 import { cut } from "../base/text.js";
 import type { PlannedStep } from "../db/schema.js";
 import type { Part } from "../model/model.js";
 import type { Lease } from "../queue/lease.js";
 import { stepsProblem } from "../runs/check-steps.js";
 import { describeLesson, relevantLessons } from "../runs/lessons.js";
-import { commitDraft } from "../runs/plans.js";
+import { commitDraft, type Draft } from "../runs/plans.js";
+import { hasRoomForSchedule, TOO_MANY_SCHEDULES } from "../runs/save-schedule.js";
 import { openQuestions } from "../runs/state.js";
+import { readTiming, type TimingReading } from "../runs/timing.js";
 import { type Agent, consult, readScene, type Scene, tokensOf } from "./agent.js";
 import { unseenBy } from "./files.js";
 import { PLANNER, systemPrompt } from "./prompts.js";
@@ -52,6 +55,25 @@ async function situation(agent: Agent, scene: Scene, lessons: string[]): Promise
   ];
 }
 
+/** A run that a schedule started, or that has begun its steps, cannot be put off: its plan is for now. */
+function timingOf(scene: Scene, { schedule, steps }: z.infer<typeof planSchema>, now: Date): TimingReading | null {
+  const isForNow = scene.run.scheduleId !== null || scene.steps.length > 0 || steps.length === 0;
+  return isForNow ? null : readTiming(schedule, scene.requester.timeZone, now);
+}
+
+/** What a draft makes of the planner's schedule. One that cannot be kept leaves no steps, only an answer that says why. */
+async function scheduling(
+  { database }: Agent,
+  { run }: Scene,
+  reading: TimingReading | null,
+): Promise<Partial<Draft> & Pick<Draft, "timing">> {
+  if (!reading) return { timing: null };
+  if (reading.ok && (await hasRoomForSchedule(database.db, run.requester))) return { timing: reading.timing };
+  // The answer is read as Markdown, in which the stars of a cron line would vanish.
+  const problem = (reading.ok ? TOO_MANY_SCHEDULES : reading.problem).replaceAll('"', "`");
+  return { timing: null, steps: [], answer: `I can't schedule that. ${problem}` };
+}
+
 /** Writes a run's first plan, or its next after feedback or an answer. */
 export async function writePlan(agent: Agent, runId: string, lease: Lease): Promise<void> {
   const scene = await readScene(agent, runId);
@@ -59,6 +81,8 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
   const isPublic = (channel: string): Promise<boolean> => agent.channels.isPublic(channel);
   const lessons = (await relevantLessons(agent.database.db, scene.run, isPublic)).map(describeLesson);
   const parts = await situation(agent, scene, lessons);
+  const now = await agent.database.now();
+  let wasToldOfTiming = false;
   const said = await consult(agent, scene.run, lease, (signal) =>
     agent.model.structured({
       name: "plan",
@@ -66,8 +90,15 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
       system: systemPrompt(PLANNER, agent.settings, toolList(scene.specs)),
       parts,
       signal,
-      check: ({ steps, question, answer }) => {
+      check: (plan) => {
+        const { steps, question, answer } = plan;
         if (question) return checkQuestion(question);
+        const timing = timingOf(scene, plan, now);
+        // It may be the model's slip, so it gets one chance. If it stays, the requester asked for it, and is told.
+        if (timing?.ok === false && !wasToldOfTiming) {
+          wasToldOfTiming = true;
+          return `${timing.problem} Correct it if the mistake is yours. If it is what they asked for, leave it.`;
+        }
         if (steps.length > 0) return checkSteps(agent, scene, steps);
         return answer?.trim() ? null : "Give steps, a question or an answer.";
       },
@@ -82,6 +113,7 @@ export async function writePlan(agent: Agent, runId: string, lease: Lease): Prom
     steps: tidySteps(value.steps),
     lessons: lessons.filter((_, index) => value.lessons?.includes(index + 1)),
     unseen: value.answer ? await unseenBy(agent, scene) : [],
+    ...(await scheduling(agent, scene, timingOf(scene, value, now))),
   };
   await commitDraft(agent, lease, scene.run, draft, tokensOf(usage));
 }

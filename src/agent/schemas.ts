@@ -29,6 +29,12 @@ export const planSchema = z.object({
   steps: z.array(stepSchema),
   question: questionSchema.nullable(),
   answer: z.string().nullable(),
+  schedule: z
+    .object({
+      cron: z.string().nullable().describe("Five fields, in the requester's time zone, if it repeats."),
+      at: z.string().nullable().describe("An ISO time, if it runs once."),
+    })
+    .nullable(),
   lessons: z.array(z.number()).nullable().describe("The numbers of the lessons that the plan relies on."),
 });
 

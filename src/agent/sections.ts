@@ -46,8 +46,14 @@ export function taskSections({ run, requester, questions }: Scene, asOf?: Date |
   const answered = questions.filter(
     ({ answer, closedAt }) => answer !== null && closedAt !== null && (!asOf || closedAt <= asOf),
   );
+  const firing = run.scheduleId
+    ? " The task's schedule is saved, and this is one of its runs: do the work now, once."
+    : "";
   return [
-    ...section("requester", `${name}${email ? ` (${email})` : ""}. It is ${timeIn(timeZone, asOf ?? new Date())}.`),
+    ...section(
+      "requester",
+      `${name}${email ? ` (${email})` : ""}. It is ${timeIn(timeZone, asOf ?? new Date())}.${firing}`,
+    ),
     ...section("thread", run.context),
     ...section("task", run.task || "(No words; see the files.)"),
     ...section("feedback", run.feedback.map((text, index) => `${index + 1}. ${text}`).join("\n")),

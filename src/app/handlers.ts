@@ -17,10 +17,14 @@ import { causeOf } from "../db/errors.js";
 import { noticeHandlers } from "../notices/handlers.js";
 import type { Again, Handlers } from "../queue/workers.js";
 import { cancelRunsOf, failRun } from "../runs/end.js";
+import { startFiring } from "../schedules/firing.js";
+import { wakeSchedulesOf } from "../schedules/manage.js";
+import { keepTime } from "../schedules/timer.js";
 import { isOutage, RateLimited } from "../slack/api.js";
 import { remind, showReminder } from "../slack/approvals/reminder.js";
 import { sendNote } from "../slack/delivery/notes.js";
 import { publishHome } from "../slack/home/publish.js";
+import { openThread } from "../slack/schedules/open-thread.js";
 import type { SlackServices } from "../slack/services.js";
 import { showScope } from "../slack/show.js";
 import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
@@ -58,6 +62,13 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
       run: (step, lease) => workStep(agent, step, lease),
       giveUp: async (step) => fail(await runIdOf(agent, step)),
     },
+    schedule: { run: (id) => keepTime(agent, id) },
+    firing: {
+      run: (id, lease) =>
+        startFiring(agent, (schedule) => openThread(slack, schedule, lease), id, lease).catch((error: unknown) =>
+          orWait(slack, error),
+        ),
+    },
     batch: { run: (_, lease) => moveBatch(agent, lease) },
     edit: { run: (action) => finishEdit(agent, action) },
     redraw: { run: (group) => redrawWaitingOn(agent, group) },
@@ -65,7 +76,12 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
     rejudge: { run: (change, lease) => rejudgeAll(agent, change, lease) },
     resume: { run: () => resumeAll(agent) },
-    departure: { run: (person) => cancelRunsOf(agent, person).then(() => withdrawAllOf(agent, person)) },
+    departure: {
+      run: (person) =>
+        cancelRunsOf(agent, person)
+          .then(() => withdrawAllOf(agent, person))
+          .then(() => wakeSchedulesOf(agent, person)),
+    },
     show: { run: (scope, lease) => showScope(slack, scope, lease) },
     note: { run: (id, lease) => sendNote(slack, id, lease) },
     home: { run: (person) => publishHome(slack, person) },

@@ -127,6 +127,13 @@ export async function summariseActions(database: Database, filter: ReportFilter 
   return [...tallies.values()].map((tally) => tally.summary(now)).sort((a, b) => b.actions - a.actions);
 }
 
+/** A wait in its largest unit, such as "40s" or "3h". */
+export function roughly(seconds: number): string {
+  const units = Object.entries({ d: 86_400, h: 3600, m: 60 });
+  const [unit, size] = units.find(([, each]) => seconds >= 2 * each) ?? ["s", 1];
+  return `${Math.round(seconds / size)}${unit}`;
+}
+
 /** What an admin might change, each as a sentence. */
 export function adviceOn({ tool, rule, decided, isApprovedAtOnce, hangsOn }: RuleSummary): string[] {
   const subject = `${tool} (${rule === null ? "no rule" : `rule ${rule}`})`;

@@ -27,13 +27,16 @@ export function parseHash(text: string): string {
   return hash;
 }
 
-export function parseRunId(text: string): string {
+function parseId(text: string, noun: "run" | "schedule"): string {
   const id = text.trim().toLowerCase();
   if (!/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(id)) {
-    throw new InvalidArgumentError("A run's id is a UUID. `countersign runs list` shows them.");
+    throw new InvalidArgumentError(`A ${noun}'s id is a UUID. \`countersign ${noun}s list\` shows them.`);
   }
   return id;
 }
+
+export const parseRunId = (text: string): string => parseId(text, "run");
+export const parseScheduleId = (text: string): string => parseId(text, "schedule");
 
 export function parseCount(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Write a whole number from 1 to 99999.");

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import { TIERS } from "../policy/policy.js";
-import { parseHash, parseMoment, parseCount, parseRunId } from "./arguments.js";
+import { parseHash, parseMoment, parseCount, parseRunId, parseScheduleId } from "./arguments.js";
 import { report } from "./failure.js";
 import { version } from "./package.js";
 import { visibleLines } from "./print.js";
@@ -107,6 +107,18 @@ function addCommands(): void {
   runs.command("cancel").description("cancel a run, and withdraw what has not started")
     .argument("<id>", "the run's id", parseRunId)
     .action(lazily(() => import("./runs/cancel.js")));
+
+  const schedules = program.command("schedules").description("see, pause and delete schedules without Slack");
+  schedules.command("list").description("every schedule that is not deleted, with its next time and last outcome")
+    .option("--person <person>", "the owner's id, email or name")
+    .option("--limit <count>", "how many", parseCount, 100)
+    .addOption(json)
+    .action(lazily(() => import("./schedules/list.js")));
+  const changes = [["pause", "stop it from firing"], ["resume", "let it fire again"], ["delete", "end it for good"]] as const;
+  for (const [change, description] of changes)
+    schedules.command(change).description(description)
+      .argument("<id>", "the schedule's id", parseScheduleId)
+      .action(async (id: string) => (await import("./schedules/manage.js")).manage(change, id));
 
   program.command("pause").description("stop every tool call from starting")
     .action(lazily(() => import("./pause.js")));

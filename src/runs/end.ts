@@ -10,7 +10,12 @@ import { readPerson } from "../people/people.js";
 import { conversationKey } from "./messages.js";
 import { changeRun, withRun, type RunCommand } from "./run.js";
 
-const WITHDRAWN = { completed: "The run ended.", failed: "The run failed.", cancelled: "The run was cancelled." };
+const WITHDRAWN = {
+  completed: "The run ended.",
+  failed: "The run failed.",
+  cancelled: "The run was cancelled.",
+  scheduled: "The run ended.",
+};
 
 export async function endRun(
   command: RunCommand,
@@ -31,6 +36,8 @@ export async function endRun(
   await closeScope(command, WITHDRAWN[status]);
   // A message that asked to stop one of several runs may have its answer now.
   if (command.scope.holds.length > 0) tx.schedule({ kind: "thread", subject: conversationKey(run) });
+  // Its schedule keeps count of how its runs end.
+  if (run.scheduleId) tx.schedule({ kind: "schedule", subject: run.scheduleId });
   const reason = status === "completed" || ending === null ? undefined : cut(ending, 1000);
   command.record({ kind: `run.${status}`, actor: by, data: { tokens: run.tokens, reason } });
 }

@@ -6,11 +6,13 @@ import type { Services } from "../actions/services.js";
 import { asRecorded, signerOf } from "../actions/signers.js";
 import { only } from "../db/database.js";
 import { plans } from "../db/schema.js";
+import { currentPlan, unapprovedTools } from "./plans.js";
 import { changeRun, MOST_REVISIONS, withRun, type Plan, type Run, type RunCommand } from "./run.js";
+import { saveSchedule, whyNotSchedule, type SaveRefusal } from "./save-schedule.js";
 import { addSteps, proceed } from "./steps.js";
 
 export type GateRefusal =
-  "not_requester" | "not_allowed" | "ended" | "plan_replaced" | "plan_approved" | "no_revisions";
+  "not_requester" | "not_allowed" | "ended" | "plan_replaced" | "plan_approved" | "no_revisions" | SaveRefusal;
 export type GateOutcome = { ok: true } | Refused<GateRefusal>;
 
 /** The plan that someone has on their screen. */
@@ -63,14 +65,19 @@ export function approvePlan(
   ticks?: Scope["ticks"],
 ): Promise<GateOutcome> {
   return atGate(services, "approve-plan", seen, by, async (command) => {
+    const { version, steps, timing } = await currentPlan(command);
+    const refusal = timing && (await whyNotSchedule(command, timing));
+    if (refusal) return refusal;
     if (ticks) changeScope(command, { ticks });
-    const { version, steps } = await decidePlan(command, { status: "approved" });
+    await decidePlan(command, { status: "approved" });
+    const data = { version, ticks: command.scope.ticks, person: asRecorded(command.policy, command.requester) };
+    command.record({ kind: "plan.approved", actor: by, data });
+    if (timing) return saveSchedule(command, timing, unapprovedTools(command, steps));
+
     const approvedTools = [...new Set([...command.run.approvedTools, ...steps.flatMap(({ tools }) => tools)])];
     changeRun(command, { status: "running", approvedTools });
     await addSteps(command, version, steps);
-    const data = { version, ticks: command.scope.ticks, person: asRecorded(command.policy, command.requester) };
-    command.record({ kind: "plan.approved", actor: by, data });
-    await proceed(command);
+    return proceed(command);
   });
 }
 

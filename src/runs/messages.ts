@@ -67,6 +67,12 @@ async function hasUnread(db: Db, message: Written): Promise<boolean> {
   return (await db.$count(messages, and(inConversation(conversationKey(message)), isTheirs))) > 0;
 }
 
+/** Whoever says "stop" in the thread of their schedule must not be left to think that it has stopped. */
+async function isByTheirSchedule(db: Db, message: NewMessage): Promise<boolean> {
+  const isOfASchedule = sql`(${runs.status} = 'scheduled' or ${runs.scheduleId} is not null)`;
+  return (await db.$count(runs, and(runsAround(message), eq(runs.requester, message.author), isOfASchedule))) > 0;
+}
+
 /** Stores a message once, however often and in whatever form Slack delivers it. Gives it back if it is to be read. */
 export function receive(database: Database, message: NewMessage): Promise<Message | undefined> {
   return database.transact("receive", async (tx) => {
@@ -81,6 +87,7 @@ export function receive(database: Database, message: NewMessage): Promise<Messag
       message.addressed ||
       theirs.length > 0 ||
       (typed !== undefined && (await isUnderACard(tx.db, message))) ||
+      (typed === "stop" && (await isByTheirSchedule(tx.db, message))) ||
       (await hasUnread(tx.db, message));
     // A stop word is kept even where nothing runs, as Slack may deliver it before the task that it is about.
     if (!isForUs && live.length === 0 && typed !== "stop") return undefined;

@@ -10,7 +10,7 @@ import { changeRun, type Plan, type Run, type RunCommand, withRun, type RunServi
 import { isUnfinished, type RunState, stepsOf } from "./state.js";
 import { addSteps, dropSteps, proceed } from "./steps.js";
 
-export interface Draft extends Pick<Plan, "description" | "reasoning" | "steps" | "lessons"> {
+export interface Draft extends Pick<Plan, "description" | "reasoning" | "steps" | "lessons" | "timing"> {
   question: Asked | null;
   answer: string | null;
   unseen?: Unseen[];
@@ -31,7 +31,16 @@ export function unapprovedTools(command: Pick<RunCommand, "tools" | "run">, step
   return named.filter((name) => !command.tools.find(name)?.spec.readOnly && !command.run.approvedTools.includes(name));
 }
 
-async function addPlan(
+export async function currentPlan({ tx, run }: RunCommand): Promise<Plan> {
+  return only(
+    await tx.db
+      .select()
+      .from(plans)
+      .where(and(eq(plans.runId, run.id), eq(plans.version, run.version))),
+  );
+}
+
+export async function addPlan(
   command: RunCommand,
   plan: Omit<Plan, "runId" | "version" | "feedback" | "createdAt" | "decidedAt">,
 ): Promise<void> {
@@ -44,7 +53,7 @@ async function addPlan(
   changeRun(command, { version, status: isGated ? "awaiting_approval" : "running" });
   command.record({
     kind: "plan.proposed",
-    data: { version, cause: plan.cause, status: plan.status, steps: plan.steps },
+    data: { version, cause: plan.cause, status: plan.status, steps: plan.steps, timing: plan.timing ?? undefined },
   });
   if (!isGated) await addSteps(command, version, plan.steps);
 }
@@ -59,11 +68,12 @@ function shapeOf(steps: PlannedStep[]): unknown[] {
 }
 
 /** If feedback changed no step, the plan goes back to the gate at no cost, and the requester is told. */
-async function keptAsItWas(command: RunCommand, { steps, answer }: Draft): Promise<boolean> {
+async function keptAsItWas(command: RunCommand, { steps, timing, answer }: Draft): Promise<boolean> {
   const { tx, run } = command;
   const isCurrent = and(eq(plans.runId, run.id), eq(plans.version, run.version));
-  const current = only(await tx.db.select().from(plans).where(isCurrent));
-  if (steps.length > 0 && !isDeepStrictEqual(shapeOf(steps), shapeOf(current.steps))) return false;
+  const current = await currentPlan(command);
+  const isSame = isDeepStrictEqual([shapeOf(steps), timing], [shapeOf(current.steps), current.timing]);
+  if (steps.length > 0 && !isSame) return false;
   tx.write(tx.db.update(plans).set({ status: "proposed", feedback: null, decidedAt: null }).where(isCurrent));
   changeRun(command, { status: "awaiting_approval" });
   command.record({
@@ -100,11 +110,14 @@ export function commitDraft(
     if (!isFirst && (await keptAsItWas(command, draft))) return;
     if (!isFirst) changeRun(command, { revisions: run.revisions + 1 });
 
-    const { description, reasoning, steps, lessons } = draft;
+    const { description, reasoning, steps, lessons, timing } = draft;
     const startsItself =
-      isFirst && services.settings.plans.approve === "writes" && unapprovedTools(command, steps).length === 0;
+      isFirst &&
+      !timing &&
+      services.settings.plans.approve === "writes" &&
+      unapprovedTools(command, steps).length === 0;
     const how = { status: startsItself ? "automatic" : "proposed", cause: isFirst ? "task" : "feedback" } as const;
-    await addPlan(command, { description, reasoning, steps, lessons, ...how });
+    await addPlan(command, { description, reasoning, steps, lessons, timing, ...how });
     await proceed(command);
   });
 }
@@ -130,7 +143,7 @@ async function rewrite(
   changeRun(command, { replans: command.run.replans + 1 });
   const status = unapprovedTools(command, steps).length > 0 ? "proposed" : "adopted";
   const description = seen.plans.at(-1)?.description ?? "";
-  await addPlan(command, { description, reasoning, steps, lessons: [], status, cause: "replan" });
+  await addPlan(command, { description, reasoning, steps, lessons: [], timing: null, status, cause: "replan" });
 }
 
 /** Stores what the replanner said about the state that it saw. Concerns raised since then stay for its next look. */

@@ -24,6 +24,7 @@ export interface Task extends Pick<Run, "origin" | "requester" | "channel" | "th
   /** When it was asked, by Slack's clock. */
   ts?: string;
   files: ToolFile[];
+  scheduleId?: Run["scheduleId"];
   /** The checkboxes that start out ticked. */
   ticks?: Scope["ticks"];
 }
@@ -54,40 +55,57 @@ async function whyNot({ settings: { limits } }: RunServices, tx: Transaction, ta
   return `You have ${unfinished} unfinished runs, which is the limit. Finish or cancel one first; my Home tab lists them.`;
 }
 
+/** Makes a run that has no plan yet, unless its requester may not. The caller has locked their inbox. */
+export async function openRun(services: RunServices, tx: Transaction, id: string, task: Task): Promise<Started> {
+  const { origin, scheduleId, requester, channel, channelName, thread, context } = task;
+  const problem = await whyNot(services, tx, task);
+  if (problem) {
+    tx.record({ kind: "run.refused", actor: requester, data: { channel, problem } });
+    return { ok: false, problem };
+  }
+
+  openScope(tx, { id, requester, channel, channelName, thread, title: task.task, isPublic: task.isPublic });
+  const command = await lockScope(services, tx, { scope: id });
+  const times = { createdAt: command.now, changedAt: command.now };
+  await tx.db
+    .insert(runs)
+    .values({
+      id,
+      origin,
+      scheduleId,
+      requester,
+      channel,
+      thread,
+      context,
+      task: task.task,
+      status: "planning",
+      ...times,
+    });
+  await attach(command, id, "given", task.files);
+  const later = task.ts ? await writtenSince(tx, { channel, thread, author: requester, ts: task.ts }) : [];
+  for (const hold of later) await setHold(tx, [id], hold, true);
+  if (task.ticks?.length) changeScope(command, { ticks: task.ticks });
+  const data = {
+    task: cut(task.task, 2000),
+    channel,
+    thread,
+    schedule: scheduleId ?? undefined,
+    requester: asRecorded(command.policy, command.requester),
+  };
+  command.record({ kind: "run.started", actor: requester, data });
+  command.changed();
+  return { ok: true, id };
+}
+
 /** Starts a run, once for each origin. */
 export function startRun(services: RunServices, task: Task): Promise<Started> {
   return services.database.transact("start-run", async (tx): Promise<Started> => {
-    const { origin, requester, channel, channelName, thread, context } = task;
-    await lockInbox(tx, requester);
-    const [earlier] = await tx.db.select({ id: runs.id }).from(runs).where(eq(runs.origin, origin));
+    await lockInbox(tx, task.requester);
+    const [earlier] = await tx.db.select({ id: runs.id }).from(runs).where(eq(runs.origin, task.origin));
     if (earlier) return { ok: true, id: earlier.id };
-    const problem = await whyNot(services, tx, task);
-    if (problem) {
-      tx.record({ kind: "run.refused", actor: requester, data: { channel, problem } });
-      return { ok: false, problem };
-    }
-
-    const id = randomUUID();
-    openScope(tx, { id, requester, channel, channelName, thread, title: task.task, isPublic: task.isPublic });
-    const command = await lockScope(services, tx, { scope: id });
-    const times = { createdAt: command.now, changedAt: command.now };
-    await tx.db
-      .insert(runs)
-      .values({ id, origin, requester, channel, thread, context, task: task.task, status: "planning", ...times });
-    await attach(command, id, "given", task.files);
-    const later = task.ts ? await writtenSince(tx, { channel, thread, author: requester, ts: task.ts }) : [];
-    for (const hold of later) await setHold(tx, [id], hold, true);
-    if (task.ticks?.length) changeScope(command, { ticks: task.ticks });
-    const data = {
-      task: cut(task.task, 2000),
-      channel,
-      thread,
-      requester: asRecorded(command.policy, command.requester),
-    };
-    command.record({ kind: "run.started", actor: requester, data });
-    tx.schedule({ kind: "plan", subject: id });
-    command.changed();
-    return { ok: true, id };
+    const started = await openRun(services, tx, randomUUID(), task);
+    if (started.ok) tx.schedule({ kind: "plan", subject: started.id });
+    return started;
   });
 }
 

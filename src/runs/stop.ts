@@ -26,6 +26,9 @@ import { readShortcut } from "./typed.js";
 
 const NOTHING_RUNS = "Nothing of yours is running here, so there is nothing to cancel. My Home tab lists your runs.";
 
+const SCHEDULES_GO_ON =
+  "A typed word stops no schedule. Use Pause schedule or Delete schedule, on its card or in my Home tab.";
+
 export function isStopWord({ kind, text }: Message): boolean {
   return kind === "said" && readShortcut(text)?.kind === "stop";
 }
@@ -83,7 +86,12 @@ export function obeyStopWord(services: Services, stop: Message): Promise<void> {
         : asked.length > 0
           ? EXPLANATIONS.ended
           : NOTHING_RUNS;
-    await answerMessage(tx, stop, unfinished.length > 0 ? NO_ANSWER : privately(withoutARun));
+    const isByASchedule = asked.some(({ status, scheduleId }) => status === "scheduled" || scheduleId);
+    const words = [
+      ...(unfinished.length > 0 || (isByASchedule && dropped === 0) ? [] : [withoutARun]),
+      ...(isByASchedule ? [SCHEDULES_GO_ON] : []),
+    ];
+    await answerMessage(tx, stop, words.length > 0 ? privately(words.join(" ")) : NO_ANSWER);
   });
 }
 

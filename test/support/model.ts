@@ -50,6 +50,7 @@ export interface Plan {
   answer?: string;
   description?: string;
   reasoning?: string;
+  schedule?: { cron?: string; at?: string };
   lessons?: number[];
 }
 
@@ -180,6 +181,7 @@ class Player {
       steps: this.#spell(plan.steps ?? [], []),
       question: plan.question ? fullQuestion(plan.question) : null,
       answer: plan.answer ?? null,
+      schedule: plan.schedule ?? null,
       lessons: plan.lessons ?? null,
     };
   }

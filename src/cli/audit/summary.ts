@@ -1,14 +1,8 @@
-import { adviceOn, type RuleSummary, summariseActions } from "../../audit/summary.js";
+import { adviceOn, roughly, type RuleSummary, summariseActions } from "../../audit/summary.js";
 import { withDatabase } from "../database.js";
 import { print, printJson, table } from "../print.js";
 import { type CommonOptions, readStorage } from "../settings.js";
 import { filterOf, type FilterOptions } from "./filter.js";
-
-function roughly(seconds: number): string {
-  const units = Object.entries({ d: 86_400, h: 3600, m: 60 });
-  const [unit, size] = units.find(([, each]) => seconds >= 2 * each) ?? ["s", 1];
-  return `${Math.round(seconds / size)}${unit}`;
-}
 
 function rowOf({ tool, tier, rule, outcomes, decided, waiting, sums }: RuleSummary): string[] {
   return [

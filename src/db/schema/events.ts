@@ -3,7 +3,8 @@ import { bigint, index, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-
 import { moment } from "./columns.js";
 
 export type EventKind =
-  | `run.${"started" | "refused" | "completed" | "failed" | "cancelled"}`
+  | `run.${"started" | "refused" | "completed" | "failed" | "cancelled" | "scheduled"}`
+  | `schedule.${"saved" | "fired" | "skipped" | "not_started" | "paused" | "resumed" | "deleted"}`
   | `plan.${"proposed" | "approved" | "changes_requested" | "ticked"}`
   | `question.${"asked" | "answered"}`
   | `action.${"proposed" | "voted" | "unsigned" | "escalated" | "resent" | "delayed"}`

@@ -14,7 +14,12 @@ import {
 import { scopes } from "./actions.js";
 import { moment } from "./columns.js";
 
-export type RunStatus = "planning" | "awaiting_approval" | "running" | "completed" | "failed" | "cancelled";
+/** `scheduled`: it ended by saving its plan as a schedule. */
+export type RunStatus =
+  "planning" | "awaiting_approval" | "running" | "completed" | "failed" | "cancelled" | "scheduled";
+
+/** When a plan runs: by a cron line of five fields, or once at an ISO time. The zone is its requester's. */
+export type Timing = { timeZone: string } & ({ cron: string } | { at: string });
 
 /** `name` is a file's, or for a result its tool's. */
 export interface Unseen {
@@ -31,6 +36,8 @@ export const runs = pgTable(
       .references(() => scopes.id),
     /** The message, or the failed run, that started it. */
     origin: text().notNull().unique(),
+    /** The schedule that it is a run of. */
+    scheduleId: uuid(),
     requester: text().notNull(),
     channel: text().notNull(),
     thread: text().notNull(),
@@ -95,6 +102,8 @@ export const plans = pgTable(
     description: text().notNull(),
     reasoning: text().notNull(),
     steps: jsonb().$type<PlannedStep[]>().notNull(),
+    /** Null for a plan that runs as soon as it is approved. */
+    timing: jsonb().$type<Timing>(),
     /** The lessons that it used. */
     lessons: text().array().notNull(),
     /** The changes that were asked for in it. */

@@ -6,6 +6,8 @@ export type WorkKind =
   | "plan"
   | "step"
   | "review"
+  | "schedule"
+  | "firing"
   | "batch"
   | "edit"
   | "deadline"

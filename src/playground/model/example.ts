@@ -16,6 +16,7 @@ export interface ExamplePlan {
   reasoning: string;
   steps: ExampleStep[];
   question?: { problem: string; question: string; options: string[]; context: string };
+  schedule?: { cron: string | null; at: string | null };
   lessons?: number[];
 }
 

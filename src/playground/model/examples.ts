@@ -9,6 +9,7 @@ import { lateExample } from "./examples/late.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
+import { scheduleExample } from "./examples/schedule.js";
 import { tripExample } from "./examples/trip.js";
 import { hasEnded, progress, section } from "./prompt.js";
 import {
@@ -37,6 +38,7 @@ const SCRIPTS = [
   csvExample,
   invoiceExample,
   changedInvoiceExample,
+  scheduleExample,
   resetExample,
 ];
 

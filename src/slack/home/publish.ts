@@ -13,13 +13,16 @@ import { runsOf } from "../../runs/history.js";
 import { lessonsOf } from "../../runs/lessons.js";
 import type { Run } from "../../runs/run.js";
 import { isPaused, readRunState } from "../../runs/state.js";
+import { listSchedules } from "../../schedules/schedule.js";
 import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
+import { scheduleEntry } from "../schedules/card.js";
 import type { SlackServices } from "../services.js";
+import { oversightPage } from "./oversight.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
-const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10 };
+const PER_PAGE: Record<Exclude<HomeTab, "oversight">, number> = { waiting: 5, runs: 10, schedules: 10, lessons: 10 };
 /** A view holds a hundred blocks. */
 const ROOM_FOR_ENTRIES = 85;
 const MOST_ROWS = 10;
@@ -27,7 +30,7 @@ const MOST_ROWS = 10;
 const STAYS_OPEN_MS = 10 * 60_000;
 
 const place = z
-  .tuple([z.enum(["waiting", "runs", "lessons"]), z.coerce.number().int().min(0).max(1000)])
+  .tuple([z.enum(["waiting", "runs", "schedules", "lessons", "oversight"]), z.coerce.number().int().min(0).max(1000)])
   .catch(["waiting", 0]);
 
 type Page = Pick<Home, "page" | "entries" | "hasMore" | "hasChanged">;
@@ -56,7 +59,12 @@ async function waitingPage(
   return { page, entries, hasMore: all.length > (page + 1) * size, hasChanged: rows.some((row) => !isAmong(all, row)) };
 }
 
-async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons", page: number): Promise<Page> {
+async function listPage(
+  slack: SlackServices,
+  id: string,
+  tab: "runs" | "schedules" | "lessons",
+  page: number,
+): Promise<Page> {
   const { db } = slack.database;
   const [size, offset] = [PER_PAGE[tab], page * PER_PAGE[tab]];
   const entryOf = async (run: Run): Promise<KnownBlock[]> => {
@@ -70,7 +78,11 @@ async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons
   const entries =
     tab === "lessons"
       ? (await lessonsOf(db, id, size + 1, offset)).map(lessonEntry)
-      : await Promise.all((await runsOf(db, id, size + 1, offset)).map(entryOf));
+      : tab === "schedules"
+        ? (await listSchedules(db, [id], size + 1, offset)).map((schedule) =>
+            scheduleEntry(schedule, (ts) => permalink(slack.identity, { channel: schedule.channel, ts })),
+          )
+        : await Promise.all((await runsOf(db, id, size + 1, offset)).map(entryOf));
   if (page > 0 && entries.length === 0) return listPage(slack, id, tab, 0);
   return { page, entries: entries.slice(0, size), hasMore: entries.length > size, hasChanged: false };
 }
@@ -83,9 +95,11 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   const nothing = { page: 0, entries: [], hasMore: false, hasChanged: false };
   const found = !signer
     ? nothing
-    : await (tab === "waiting"
-        ? waitingPage(slack, policy, person, signer, wanted)
-        : listPage(slack, person.id, tab, wanted));
+    : tab === "oversight"
+      ? { ...nothing, ...(isAdmin(policy, person) && (await oversightPage(slack.database, wanted))) }
+      : await (tab === "waiting"
+          ? waitingPage(slack, policy, person, signer, wanted)
+          : listPage(slack, person.id, tab, wanted));
   let room = ROOM_FOR_ENTRIES;
   const entries = found.entries.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
   const kept = paused && isAdmin(policy, person) ? await keptBack(db) : [];

@@ -19,7 +19,13 @@ import {
 } from "../cards/blocks.js";
 import { RUN_LABELS } from "../runs/progress-card.js";
 
-export const HOME_TABS = { waiting: "Waiting on me", runs: "My runs", lessons: "My lessons" };
+export const HOME_TABS = {
+  waiting: "Waiting on me",
+  runs: "My runs",
+  schedules: "My schedules",
+  lessons: "My lessons",
+  oversight: "Oversight",
+};
 export type HomeTab = keyof typeof HOME_TABS;
 
 export interface Home {
@@ -39,6 +45,8 @@ export interface Home {
 const EMPTY: Record<HomeTab, string> = {
   waiting: "Nothing is waiting for you. 🎉",
   runs: "You have no runs yet. Mention me in a channel, or send me a message, with a task.",
+  schedules: "You have no schedules. Give me a task with a time, such as “every weekday at 9”.",
+  oversight: "Only admins can see this.",
   lessons: "When you answer one of my questions, I keep the answer here and use it on your later tasks.",
 };
 
@@ -96,9 +104,9 @@ function brake({ paused, isAdmin, resumes }: Home): KnownBlock[] {
 
 export function homeView(home: Home): HomeView {
   const { tab, page, hasMore, entries, paused } = home;
-  const tabs = Object.entries(HOME_TABS).map(([key, label]) =>
-    button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined),
-  );
+  const tabs = Object.entries(HOME_TABS)
+    .filter(([key]) => key !== "oversight" || home.isAdmin)
+    .map(([key, label]) => button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined));
   const pager = home.hasChanged
     ? [button("Refresh", "home refresh", `${tab} ${page}`)]
     : [

@@ -11,6 +11,7 @@ import { infoModal } from "../cards/modal.js";
 import { HOME_LISTENERS } from "../home/listeners.js";
 import { openHome } from "../home/publish.js";
 import { RUN_LISTENERS } from "../runs/listeners.js";
+import { SCHEDULE_LISTENERS } from "../schedules/listeners.js";
 import type { SlackServices } from "../services.js";
 import { slackId, timestamp } from "./events.js";
 import { Declined, formState, UNKNOWN, type Click, type FormResponse } from "./gesture.js";
@@ -46,7 +47,7 @@ const submitted = z.object({
   }),
 });
 
-const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS];
+const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, SCHEDULE_LISTENERS, HOME_LISTENERS];
 const CLICKS = new Map(PARTS.flatMap(({ clicks }) => Object.entries(clicks)));
 const OPENINGS = new Map(PARTS.flatMap(({ openings }) => Object.entries(openings)));
 const FORMS = new Map(PARTS.flatMap(({ forms }) => Object.entries(forms)));

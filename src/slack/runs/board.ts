@@ -9,7 +9,9 @@ import { wouldTakeTyping } from "../../runs/requests.js";
 import type { Plan } from "../../runs/run.js";
 import { retryOrigin } from "../../runs/start.js";
 import { readRunState, type RunState } from "../../runs/state.js";
+import { readSchedule, type ListedSchedule } from "../../schedules/schedule.js";
 import type { ToolSpec } from "../../tools/tool.js";
+import { permalink } from "../api.js";
 import { boardFor, type Board } from "../approvals/board.js";
 import type { SlackServices } from "../services.js";
 
@@ -17,6 +19,12 @@ import type { SlackServices } from "../services.js";
 export interface RunBoard extends Board, RunState {
   specOf: (tool: string) => ToolSpec | undefined;
   isRetried: boolean;
+  /** The schedule that its plan was saved as. */
+  schedule: ListedSchedule | undefined;
+  /** The address of another thread in its channel. */
+  linkToThread: (thread: string) => string;
+  /** When it was read. */
+  readAt: Date;
   /** The messages that hold its calls, oldest first. */
   holding: Message[];
 }
@@ -43,6 +51,9 @@ export function readRunBoard(slack: SlackServices, id: string): Promise<RunBoard
       holding: await messagesHolding(db, state.scope),
       takesTyping: await wouldTakeTyping(db, state),
       isRetried: run.status === "failed" && (await db.$count(runs, eq(runs.origin, retryOrigin(id)))) > 0,
+      schedule: run.status === "scheduled" ? await readSchedule(db, id) : undefined,
+      linkToThread: (ts) => permalink(slack.identity, { channel: run.channel, ts }),
+      readAt: new Date(),
       specOf: (tool) => slack.tools.find(tool)?.spec,
     };
   });

@@ -4,7 +4,7 @@ import { MOST_REVISIONS, type Plan, type Question, type Run } from "../../runs/r
 import { bold, fitsView, paragraph, small, words } from "../cards/blocks.js";
 import { infoModal, modal, wordsInput } from "../cards/modal.js";
 import type { RunBoard } from "./board.js";
-import { planBlocks, planValue } from "./plan-card.js";
+import { approveLabel, planBlocks, planValue } from "./plan-card.js";
 import { questionLines } from "./question-card.js";
 
 export function feedbackModal({ id: runId, version, revisions }: Run): ModalView {
@@ -31,7 +31,7 @@ export function planModal(board: RunBoard, plan: Plan, mayApprove: boolean): Mod
   const blocks = [...head, ...steps, ...tail, ...reasoning];
   if (!fitsView(blocks))
     return infoModal("This plan is too long for Slack to show, so it cannot be approved. Ask for a shorter one.");
-  const submit = { form: "approve_plan", label: "Approve & Run", value: planValue(plan) } as const;
+  const submit = { form: "approve_plan", label: approveLabel(plan), value: planValue(plan) } as const;
   return modal(`Plan, version ${plan.version}`, blocks, mayApprove ? submit : undefined);
 }
 

@@ -27,6 +27,7 @@ import {
   type Line,
 } from "../cards/blocks.js";
 import { namesOf, TIER_ICONS, type Content } from "../cards/card.js";
+import { timingBlocks } from "../schedules/card.js";
 import type { RunBoard } from "./board.js";
 
 const STEPS_A_BLOCK = 5;
@@ -39,6 +40,10 @@ const TICKS: PlainTextOption[] = [
 /** What a plan's buttons carry. */
 export function planValue({ runId, version }: Pick<Plan, "runId" | "version">): string {
   return `${runId} ${version}`;
+}
+
+export function approveLabel({ timing }: Plan): string {
+  return timing ? "Approve & Schedule" : "Approve & Run";
 }
 
 /** The tiers that a call to this tool can reach, and who would be asked. */
@@ -89,7 +94,7 @@ function unapprovedTools({ run, specOf }: RunBoard, plan: Plan): KnownBlock[] {
   const tools = [...new Set(plan.steps.flatMap((step) => step.tools))].filter(
     (tool) => !specOf(tool)?.readOnly && !run.approvedTools.includes(tool),
   );
-  if (plan.cause !== "replan" || plan.status !== "proposed" || tools.length === 0) return [];
+  if ((plan.cause !== "replan" && !run.scheduleId) || plan.status !== "proposed" || tools.length === 0) return [];
   return [paragraph(["⚠️ ", bold("It now needs what you have not approved yet: "), code(line(tools.join(", "), 300))])];
 }
 
@@ -125,7 +130,8 @@ export function planBlocks(
   return {
     head: [
       ...(description ? [paragraph([description])] : []),
-      ...(previous ? changes(board, plan, previous, removed) : []),
+      ...(previous ? changes(board, plan, previous, removed) : unapprovedTools(board, plan)),
+      ...(plan.timing ? timingBlocks(plan.timing, board.readAt) : []),
     ],
     steps: inGroupsOf(STEPS_A_BLOCK, steps).map((group) => asOne(group.flat())),
     tail:
@@ -151,7 +157,7 @@ function controls({ run, scope }: RunBoard, plan: Plan, isWhole: boolean): Known
     buttons(
       button("Cancel Run", "cancel", run.id, "danger"),
       mayRevise(run) && button("Request Changes", "request_changes", value),
-      isWhole && button("Approve & Run", "approve_plan", value, "primary"),
+      isWhole && button(approveLabel(plan), "approve_plan", value, "primary"),
     ),
     ...(mayRevise(run) ? [] : [small(`This plan has had its ${MOST_REVISIONS} revisions.`)]),
   ];

@@ -43,6 +43,7 @@ export const RUN_LABELS: Record<RunStatus, string> = {
   completed: "🏁 Finished",
   failed: "❌ Failed",
   cancelled: "⏹️ Cancelled",
+  scheduled: "🗓️ Saved as a schedule",
 };
 
 /** How a step that has ended went, by its action records. What the model said of it does not count. */
@@ -104,7 +105,7 @@ export function progressCard(board: RunBoard, plan: Plan): Content {
   const remarks = [
     plan.status === "automatic"
       ? "It only reads, so it started by itself"
-      : `Plan ${plan.version} approved by ${nameOf(board, run.requester)}`,
+      : `Plan ${plan.version} approved by ${nameOf(board, run.requester)}${run.scheduleId && plan.version === 1 ? ", for a schedule" : ""}`,
     ...scope.ticks.map((tick) =>
       tick === "web" ? "each web action needs approval" : "each coding step needs approval",
     ),

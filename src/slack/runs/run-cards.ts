@@ -9,9 +9,11 @@ import { holdCard } from "./hold-card.js";
 import { planCard } from "./plan-card.js";
 import { pastPlanCard, planningCard, progressCard } from "./progress-card.js";
 import { questionCard } from "./question-card.js";
+import { scheduleCard } from "./schedule-card.js";
 
 function cardOfPlan(board: RunBoard, plan: Plan): Content {
   if (plan.status === "proposed" && !board.run.endedAt) return planCard(board, plan);
+  if (board.schedule && plan.status === "approved") return scheduleCard(board, plan, board.schedule);
   const underWay = board.plans.findLast(({ status }) => status === "approved" || status === "automatic");
   return plan === underWay ? progressCard(board, plan) : pastPlanCard(plan);
 }
@@ -34,7 +36,7 @@ export function runCards(board: RunBoard): Card[] {
   const inThread = [
     ...inOrder(timed),
     ...(isPlanning ? [{ ...planningCard(board), key: "planning", isMinor: true, isPassing: true }] : []),
-    ...(run.endedAt ? [{ ...closingCard(board), key: "closing 0" }] : []),
+    ...(run.endedAt && !board.schedule ? [{ ...closingCard(board), key: "closing 0" }] : []),
   ];
   // The team's card goes first, so that the thread can link to it.
   return [
