@@ -4,7 +4,7 @@ import { and, eq, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import type { Scope } from "../actions/action.js";
 import { setHold } from "../actions/scope.js";
 import { Database } from "../db/database.js";
-import { cards, messages, type MessageStatus, runs, scopes } from "../db/schema.js";
+import { cards, messages, type MessageStatus, runs, schedules, scopes } from "../db/schema.js";
 import { type Db, Transaction } from "../db/transaction.js";
 import { tell } from "../people/notes.js";
 import { isDirect } from "./start.js";
@@ -68,9 +68,14 @@ async function hasUnread(db: Db, message: Written): Promise<boolean> {
 }
 
 /** Whoever says "stop" in the thread of their schedule must not be left to think that it has stopped. */
-async function isByTheirSchedule(db: Db, message: NewMessage): Promise<boolean> {
-  const isOfASchedule = sql`(${runs.status} = 'scheduled' or ${runs.scheduleId} is not null)`;
-  return (await db.$count(runs, and(runsAround(message), eq(runs.requester, message.author), isOfASchedule))) > 0;
+export async function isByTheirSchedule(db: Db, message: Written & Pick<Message, "author">): Promise<boolean> {
+  const found = await db
+    .select({ id: schedules.id })
+    .from(runs)
+    .innerJoin(schedules, eq(schedules.id, sql`coalesce(${runs.scheduleId}, ${runs.id})`))
+    .where(and(runsAround(message), eq(runs.requester, message.author), eq(schedules.status, "active")))
+    .limit(1);
+  return found.length > 0;
 }
 
 /** Stores a message once, however often and in whatever form Slack delivers it. Gives it back if it is to be read. */

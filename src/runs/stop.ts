@@ -9,6 +9,7 @@ import { endRun } from "./end.js";
 import {
   answerMessage,
   inConversation,
+  isByTheirSchedule,
   isInMainBox,
   isMessage,
   lockInbox,
@@ -86,7 +87,7 @@ export function obeyStopWord(services: Services, stop: Message): Promise<void> {
         : asked.length > 0
           ? EXPLANATIONS.ended
           : NOTHING_RUNS;
-    const isByASchedule = asked.some(({ status, scheduleId }) => status === "scheduled" || scheduleId);
+    const isByASchedule = await isByTheirSchedule(tx.db, stop);
     const words = [
       ...(unfinished.length > 0 || (isByASchedule && dropped === 0) ? [] : [withoutARun]),
       ...(isByASchedule ? [SCHEDULES_GO_ON] : []),

@@ -14,6 +14,7 @@ export type WorkKind =
   | "preview"
   | "rejudge"
   | "resume"
+  | "account"
   | "departure"
   | "directory"
   | "seal"

@@ -14,6 +14,7 @@ import { lessonsOf } from "../../runs/lessons.js";
 import type { Run } from "../../runs/run.js";
 import { isPaused, readRunState } from "../../runs/state.js";
 import { listSchedules } from "../../schedules/schedule.js";
+import { accountEntry, personalServers } from "../accounts.js";
 import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
 import { scheduleEntry } from "../schedules/card.js";
@@ -22,7 +23,13 @@ import { oversightPage } from "./oversight.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
-const PER_PAGE: Record<Exclude<HomeTab, "oversight">, number> = { waiting: 5, runs: 10, schedules: 10, lessons: 10 };
+const PER_PAGE: Record<Exclude<HomeTab, "oversight">, number> = {
+  waiting: 5,
+  runs: 10,
+  schedules: 10,
+  lessons: 10,
+  accounts: 20,
+};
 /** A view holds a hundred blocks. */
 const ROOM_FOR_ENTRIES = 85;
 const MOST_ROWS = 10;
@@ -30,7 +37,10 @@ const MOST_ROWS = 10;
 const STAYS_OPEN_MS = 10 * 60_000;
 
 const place = z
-  .tuple([z.enum(["waiting", "runs", "schedules", "lessons", "oversight"]), z.coerce.number().int().min(0).max(1000)])
+  .tuple([
+    z.enum(["waiting", "runs", "schedules", "lessons", "accounts", "oversight"]),
+    z.coerce.number().int().min(0).max(1000),
+  ])
   .catch(["waiting", 0]);
 
 type Page = Pick<Home, "page" | "entries" | "hasMore" | "hasChanged">;
@@ -87,19 +97,27 @@ async function listPage(
   return { page, entries: entries.slice(0, size), hasMore: entries.length > size, hasChanged: false };
 }
 
+async function accountsPage(slack: SlackServices, id: string, page: number): Promise<Page> {
+  const servers = personalServers(slack).slice(page * PER_PAGE.accounts);
+  const entryOf = async (server: string): Promise<KnownBlock[]> =>
+    accountEntry(server, await slack.accounts.isConnected(server, id));
+  const entries = await Promise.all(servers.slice(0, PER_PAGE.accounts).map(entryOf));
+  return { page, entries, hasMore: servers.length > entries.length, hasChanged: false };
+}
+
 async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   const { db } = slack.database;
   const { policy, paused } = await readControls(db);
   const signer = signerOf(policy, person);
   const [tab, wanted] = place.parse(person.homePlace?.split(" "));
   const nothing = { page: 0, entries: [], hasMore: false, hasChanged: false };
-  const found = !signer
-    ? nothing
-    : tab === "oversight"
-      ? { ...nothing, ...(isAdmin(policy, person) && (await oversightPage(slack.database, wanted))) }
-      : await (tab === "waiting"
-          ? waitingPage(slack, policy, person, signer, wanted)
-          : listPage(slack, person.id, tab, wanted));
+  const pageFor = async (viewer: Signer): Promise<Partial<Page>> => {
+    if (tab === "waiting") return waitingPage(slack, policy, person, viewer, wanted);
+    if (tab === "accounts") return accountsPage(slack, person.id, wanted);
+    if (tab === "oversight") return isAdmin(policy, person) ? oversightPage(slack.database, wanted) : {};
+    return listPage(slack, person.id, tab, wanted);
+  };
+  const found: Page = { ...nothing, ...(signer && (await pageFor(signer))) };
   let room = ROOM_FOR_ENTRIES;
   const entries = found.entries.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
   const kept = paused && isAdmin(policy, person) ? await keptBack(db) : [];
@@ -110,7 +128,8 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
     ),
   };
   const resumes = kept.map(({ tool, calls, requester }) => ({ tool, calls, asker: nameOf(askers, requester) }));
-  return { ...found, tab, entries, paused, isAdmin: isAdmin(policy, person), resumes };
+  const hasAccounts = personalServers(slack).length > 0;
+  return { ...found, tab, entries, hasAccounts, paused, isAdmin: isAdmin(policy, person), resumes };
 }
 
 /** Draws someone's Home. Once they have left it alone for a while, it says that it has stopped, and stops. */

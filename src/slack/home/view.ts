@@ -24,6 +24,7 @@ export const HOME_TABS = {
   runs: "My runs",
   schedules: "My schedules",
   lessons: "My lessons",
+  accounts: "My accounts",
   oversight: "Oversight",
 };
 export type HomeTab = keyof typeof HOME_TABS;
@@ -36,6 +37,8 @@ export interface Home {
   entries: KnownBlock[][];
   /** Whether some rows no longer wait. The pages have shifted then, so Refresh takes the place of Next. */
   hasChanged: boolean;
+  /** Whether any server takes people's own accounts. */
+  hasAccounts?: boolean;
   paused: boolean;
   isAdmin: boolean;
   /** For an admin: the calls that Resume would release. */
@@ -48,6 +51,7 @@ const EMPTY: Record<HomeTab, string> = {
   schedules: "You have no schedules. Give me a task with a time, such as “every weekday at 9”.",
   oversight: "Only admins can see this.",
   lessons: "When you answer one of my questions, I keep the answer here and use it on your later tasks.",
+  accounts: "No tool runs under your own account.",
 };
 
 export function runEntry(run: Run, isPaused: boolean, url: string): KnownBlock[] {
@@ -104,9 +108,12 @@ function brake({ paused, isAdmin, resumes }: Home): KnownBlock[] {
 
 export function homeView(home: Home): HomeView {
   const { tab, page, hasMore, entries, paused } = home;
-  const tabs = Object.entries(HOME_TABS)
-    .filter(([key]) => key !== "oversight" || home.isAdmin)
-    .map(([key, label]) => button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined));
+  const offered = Object.entries(HOME_TABS).filter(
+    ([key]) => (key !== "accounts" || home.hasAccounts) && (key !== "oversight" || home.isAdmin),
+  );
+  const tabs = offered.map(([key, label]) =>
+    button(label, `home ${key}`, `${key} 0`, key === tab ? "primary" : undefined),
+  );
   const pager = home.hasChanged
     ? [button("Refresh", "home refresh", `${tab} ${page}`)]
     : [

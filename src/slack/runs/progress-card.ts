@@ -83,6 +83,8 @@ function stepLine(board: RunBoard, step: Step, shortfalls: Set<Action>): Line {
   if (count) return [`${STEP_ICONS.running} ${name}`, italic(` · ${count}`)];
   if (!waitsOnPeople(board, step))
     return [`${STEP_ICONS[step.status]} ${name}`, step.status === "reached" ? italic(" (already reached)") : ""];
+  if (actionsOfStep(board, step).some(({ cause }) => cause === "no_account"))
+    return [`✋ ${name}`, italic(" · waiting for you to connect an account: see my direct message")];
   const isAsking = openQuestions(board).some(({ stepId }) => stepId === step.id);
   const isInDoubt = actionsOfStep(board, step).some(({ status }) => status === "unknown");
   return [`✋ ${name}`, italic(isAsking || isInDoubt ? " · waiting for an answer" : " · waiting for approval")];
