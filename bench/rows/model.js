@@ -58,12 +58,6 @@ async function withManyTools(bench, product) {
   await site.finished(reading.mention);
   const executor = Math.max(...reading.script.requests.filter(({ kind }) => kind === "step").map(charactersOf));
 
-  const refunds = range(40).map((n) => call("refund", { order: `${2001 + n}`, amount: 20 + n }));
-  const waiting = await approved("Refund every damaged order in full", [step("Refund the forty orders", [refunds])]);
-  await site.cardWith(waiting.mention, "Reject all");
-  slack.ines.reply(waiting.mention, "what are we waiting for?");
-  const reply = charactersOf(await waiting.script.until(({ kind }) => kind === "reply"));
-
   model.script("Think hard", { plan: () => delay(MODEL_MS, { answer: FINAL }) });
   const slow = await Promise.all(
     range(3).map(async (n) => {
@@ -75,11 +69,11 @@ async function withManyTools(bench, product) {
     }),
   );
   await app.stop();
-  return { executor, reply, signMs: median(slow.map(([ms]) => ms)), cardMs: median(slow.map(([, ms]) => ms)) };
+  return { executor, signMs: median(slow.map(([ms]) => ms)), cardMs: median(slow.map(([, ms]) => ms)) };
 }
 
-/** Plays one example to its end. Everyone says yes to whatever they are asked. */
-async function play({ slack, sql }, task) {
+/** Plays one example to its end. Everyone says yes, at a card of many calls once `atABatch` is done. */
+async function play({ slack, sql }, task, atABatch) {
   const mention = slack.ines.mention(task);
   const clicked = new Set();
   const hasEnded = async () => (await sql("select ended_at from runs where thread = $1", [mention.ts]))[0]?.ended_at;
@@ -91,6 +85,7 @@ async function play({ slack, sql }, task) {
       );
       if (!label || clicked.has(card.ts)) continue;
       clicked.add(card.ts);
+      if (buttonsOf(card).includes("Reject all")) await atABatch(mention);
       for (const person of card.channel === mention.channel ? [slack.ines] : [slack.omar, slack.wen]) {
         await person.click(card, label);
         if (label === "Review") await person.submit("Approve");
@@ -119,9 +114,13 @@ async function withExamples(bench, product) {
   const site = await startSite(bench, { product, folder: join(product, "examples"), env });
   const app = await site.startApp();
   const [byExample, turns] = [{}, []];
+  let reply;
   for (const { title, task } of EXAMPLES.filter((example) => RELEASED_EXAMPLES.includes(example.title))) {
-    await play(site, task);
-    const requests = model.requests.splice(0);
+    await play(site, task, async (mention) => {
+      site.slack.ines.reply(mention, "what are we waiting for?");
+      reply = charactersOf(await model.until(({ kind }) => kind === "reply"));
+    });
+    const requests = model.requests.splice(0).filter(({ kind }) => kind !== "reply");
     byExample[title] = sum(requests.map(charactersOf));
     turns.push(...continuations(requests));
     if (process.env.BENCH_REQUESTS)
@@ -130,7 +129,15 @@ async function withExamples(bench, product) {
   await app.stop();
   const count = (kind) => turns.filter((each) => each === kind).length;
   const examples = sum(Object.values(byExample));
-  return { examples, byExample, laterTurns: turns.length, extending: count("extends"), trimmed: count("trimmed") };
+  check(reply, "No example had forty calls waiting.");
+  return {
+    reply,
+    examples,
+    byExample,
+    laterTurns: turns.length,
+    extending: count("extends"),
+    trimmed: count("trimmed"),
+  };
 }
 
 export async function model(bench) {

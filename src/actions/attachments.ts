@@ -43,6 +43,15 @@ export async function readAttachments(
   return readOwned(db, { scopeId, owners, role });
 }
 
+/** Whatever in a scope has attachments of this role. No bytes are read. */
+export async function ownersOf(db: Db, scopeId: string, role: AttachmentRole): Promise<Set<string>> {
+  const found = await db
+    .selectDistinct({ owner: attachments.owner })
+    .from(attachments)
+    .where(and(eq(attachments.scopeId, scopeId), eq(attachments.role, role)));
+  return new Set(found.map(({ owner }) => owner));
+}
+
 export async function readAttachmentsById(db: Db, ids: string[]): Promise<Attachment[]> {
   if (ids.length === 0) return [];
   return db

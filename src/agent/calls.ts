@@ -2,51 +2,18 @@ import { z } from "zod";
 import { checkCalls, type AskedCall, type Unfit } from "../actions/submit.js";
 import { storable } from "../base/text.js";
 import { only } from "../db/database.js";
-import type { FunctionSpec, Turn } from "../model/model.js";
+import type { Turn } from "../model/model.js";
 import { describeProblems } from "../runs/replies.js";
 import type { Step } from "../runs/run.js";
 import { isOffered, outsideThePlan, type Call } from "../runs/turns.js";
-import { isObject, type ToolSpec } from "../tools/tool.js";
+import { isObject } from "../tools/tool.js";
 import type { Agent, Scene } from "./agent.js";
+import { FIND_TOOLS, findSchema, findTools, USE_FOUND_TOOL, useSchema } from "./functions.js";
 import { questionSchema, replanSchema } from "./schemas.js";
 
-/** What the model's API takes. */
-const MOST_FUNCTIONS = 128;
 /** In one turn. Each is a card in the thread. */
 const MOST_QUESTIONS = 3;
 const ONE_AT_A_TIME = "Skipped: make one call on a screen at a time, and read its result before the next.";
-
-function builtIn(name: string, description: string, schema: z.ZodType): FunctionSpec {
-  const { $schema: _dialect, ...input } = z.toJSONSchema(schema);
-  return { name, description, input };
-}
-
-const BUILT_IN = [
-  builtIn("ask_user", "Asks the requester a question and waits for the answer. Not for approval.", questionSchema),
-  builtIn("replan", "Ends this step and has the rest of the plan reconsidered. Call it alone.", replanSchema),
-];
-
-const WHY = {
-  type: "string",
-  description: "Why this one call is needed, in a sentence for the people who must sign it.",
-};
-
-/** A tool that changes things is offered with one more argument, which goes on the card and never reaches the tool. */
-function asFunction({ name, description, input, readOnly }: ToolSpec): FunctionSpec {
-  const properties = { ...(isObject(input.properties) && input.properties), _why: WHY };
-  return { name, description, input: readOnly ? input : { ...input, properties } };
-}
-
-/** A step's own tools come first, then reads from the same sources, then the other reads. */
-export function functionsFor({ tools }: Agent, scene: Scene, step: Step): FunctionSpec[] {
-  const offered = scene.specs.filter((spec) => isOffered({ ...scene, step, tools }, spec));
-  const sources = new Set(offered.filter(({ name }) => step.tools.includes(name)).map(({ source }) => source));
-  const rank = ({ name, source }: ToolSpec): number => (step.tools.includes(name) ? 0 : sources.has(source) ? 1 : 2);
-  const kept = new Set(offered.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_FUNCTIONS - BUILT_IN.length));
-  // Reads first, in one order for every step, so that steps share a prefix that providers can cache.
-  const ordered = offered.filter((spec) => kept.has(spec)).sort((a, b) => Number(b.readOnly) - Number(a.readOnly));
-  return [...BUILT_IN, ...ordered.map(asFunction)];
-}
 
 function parse(text: string): { value: unknown } | null {
   try {
@@ -79,6 +46,8 @@ export function describeUnfit(tool: string, unfit: Unfit): string {
     : `Not asked, so it did not run. ${unfit.problem}`;
 }
 
+type Unchecked = Call | { name: string; asked: AskedCall };
+
 /** Validates each call of a turn. Nothing is repaired by guessing: what is wrong goes back to the model. */
 export async function prepareCalls(
   agent: Agent,
@@ -90,18 +59,7 @@ export async function prepareCalls(
   const why = turn.text.trim() || step.title;
   const screens = new Set<string>();
   let questions = 0;
-  const read = ({ name, arguments: text }: Turn["calls"][number]): Call | { name: string; asked: AskedCall } => {
-    const args = parse(text);
-    if (!args) return { name, refusal: "Invalid: the arguments are not valid JSON." };
-    if (name === "replan") return { name, refusal: "Invalid: call replan alone in its turn, with a reason." };
-    if (name === "ask_user") {
-      const question = questionSchema.partial({ oneOff: true }).safeParse(args.value);
-      if (!question.success) return { name, refusal: `Invalid: ${z.prettifyError(question.error)}` };
-      if (!question.data.question.trim()) return { name, refusal: "Invalid: the question is empty." };
-      if (++questions > MOST_QUESTIONS)
-        return { name, refusal: `Not asked: the limit is ${MOST_QUESTIONS} questions a turn.` };
-      return { name, question: question.data };
-    }
+  const toTool = (name: string, args: unknown): Unchecked => {
     const tool = agent.tools.find(name);
     if (!tool || !isOffered({ ...scene, step, tools: agent.tools }, tool.spec))
       return { name, refusal: outsideThePlan(name) };
@@ -111,8 +69,32 @@ export async function prepareCalls(
     if (screen) screens.add(screen);
     return {
       name,
-      asked: tool.spec.readOnly ? { tool: name, args: args.value, why } : askedWith(name, args.value, why),
+      asked: tool.spec.readOnly ? { tool: name, args: args, why } : askedWith(name, args, why),
     };
+  };
+  const read = ({ name, arguments: text }: Turn["calls"][number]): Unchecked => {
+    const args = parse(text);
+    if (!args) return { name, refusal: "Invalid: the arguments are not valid JSON." };
+    if (name === "replan") return { name, refusal: "Invalid: call replan alone in its turn, with a reason." };
+    if (name === FIND_TOOLS) {
+      const search = findSchema.safeParse(args.value);
+      if (!search.success) return { name, refusal: `Invalid: ${z.prettifyError(search.error)}` };
+      return { name, found: findTools(agent, scene, step, search.data.words) };
+    }
+    if (name === USE_FOUND_TOOL) {
+      const use = useSchema.safeParse(args.value);
+      if (!use.success) return { name, refusal: `Invalid: ${z.prettifyError(use.error)}` };
+      return toTool(use.data.tool, use.data.args);
+    }
+    if (name === "ask_user") {
+      const question = questionSchema.partial({ oneOff: true }).safeParse(args.value);
+      if (!question.success) return { name, refusal: `Invalid: ${z.prettifyError(question.error)}` };
+      if (!question.data.question.trim()) return { name, refusal: "Invalid: the question is empty." };
+      if (++questions > MOST_QUESTIONS)
+        return { name, refusal: `Not asked: the limit is ${MOST_QUESTIONS} questions a turn.` };
+      return { name, question: question.data };
+    }
+    return toTool(name, args.value);
   };
   const calls = turn.calls.map(read);
   const checked = await checkCalls(

@@ -11,12 +11,14 @@ import type { Step, StoredTurn } from "../runs/run.js";
 import { actionsOfStep, openQuestions, turnsOf } from "../runs/state.js";
 import { commitTurn, keepScreenBefore, type Ending, type NewTurn } from "../runs/turns.js";
 import { consult, readScene, tokensOf, type Agent, type Scene } from "./agent.js";
-import { functionsFor, prepareCalls, replanReason } from "./calls.js";
-import { EXECUTOR, systemPrompt } from "./prompts.js";
+import { prepareCalls, replanReason } from "./calls.js";
+import { functionsFor } from "./functions.js";
+import { placeParts } from "./news.js";
+import { executorPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
 import { historyOf } from "./results.js";
 import { look } from "./screen.js";
-import { submitScripts } from "./scripts.js";
+import { RUN_CODE, submitScripts } from "./scripts.js";
 import { fileParts, section, taskSections } from "./sections.js";
 
 /** As things stood when the step began, so that all its turns share a prefix. */
@@ -105,12 +107,14 @@ async function takeTurn(agent: Agent, scene: Scene, step: Step, turns: StoredTur
   ) {
     await keepScreenBefore(agent, lease, step, await look(agent, scene, own));
   }
+  const parts = await contextOf(agent, scene, step);
+  const { context, history, newParts } = placeParts(parts, turns, await historyOf(agent, scene, step, turns));
   const request = {
-    system: systemPrompt(EXECUTOR, agent.settings),
-    context: await contextOf(agent, scene, step),
+    system: executorPrompt(agent.settings, { hasScript: step.tools.includes(RUN_CODE), hasScreen: own.length > 0 }),
+    context,
     title: step.title,
     functions: functionsFor(agent, scene, step),
-    history: await historyOf(agent, scene, step, turns),
+    history,
   };
   const taken = await consult(agent, scene.run, lease, async (signal): Promise<NewTurn> => {
     const turn = await agent.model.turn({ ...request, signal });
@@ -119,6 +123,7 @@ async function takeTurn(agent: Agent, scene: Scene, step: Step, turns: StoredTur
       raw: turn.raw,
       tokens: tokensOf(turn.usage),
       feedbackSeen: scene.run.feedback.length,
+      newParts,
     };
     const replan = replanReason(turn);
     if (turn.calls.length > 0 && replan === null)

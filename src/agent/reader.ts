@@ -1,7 +1,7 @@
 // Has the model read a reply. It can stop things, steer them or talk; it can never approve. Code checks its choice.
 import { and, eq } from "drizzle-orm";
 import type { z } from "zod";
-import { approversOf, argsOf } from "../actions/action.js";
+import { type Action, approversOf, argsOf } from "../actions/action.js";
 import { filesOf } from "../actions/files.js";
 import { groupBy } from "../base/lists.js";
 import { cut, plural } from "../base/text.js";
@@ -22,6 +22,7 @@ import { changeRun, withRun } from "../runs/run.js";
 import type { RunState } from "../runs/state.js";
 import { awaitingWhichRun } from "../runs/stop.js";
 import { type Agent, tokensOf } from "./agent.js";
+import { differences } from "./like-calls.js";
 import { READER, systemPrompt } from "./prompts.js";
 import { runsSection } from "./records.js";
 import { replySchema } from "./schemas.js";
@@ -38,6 +39,8 @@ const NO_QUESTION = "No question of mine is open, so nothing was changed. Say wh
 const NOTHING_TO_DO = "I took that as needing nothing from me, so nothing was changed.";
 /** Of a card with more calls than this, the reader is shown these. Any other call is changed on the card. */
 const LISTED_OF_A_CARD = 50;
+/** Beside a list of requests that is longer than this, the thread and the results so far are shown only in part. */
+const LONG_LIST = 1000;
 
 function subjectsOf({ states, requests }: Situation): Subject[] {
   const onCards = groupBy(requests, (request) => (request.kind === "action" && request.action.bundle) || request);
@@ -45,7 +48,7 @@ function subjectsOf({ states, requests }: Situation): Subject[] {
   return [...listed, ...states.map((state) => ({ kind: "run" as const, state }))];
 }
 
-function describe(request: Request, before: Subject | undefined, nameOf: (id: string) => string): object {
+function describe(request: Request, nameOf: (id: string) => string): object {
   const task = cut(request.state.run.task, 200);
   if (request.kind === "plan")
     return { task, plan: request.plan.steps.map(({ title }) => title), waitsFor: "the requester" };
@@ -57,9 +60,6 @@ function describe(request: Request, before: Subject | undefined, nameOf: (id: st
   const args: unknown = action.args.length > 500 ? cut(action.args, 500) : argsOf(action);
   if (request.kind === "outcome")
     return { task, tool, args, waitsFor: "a click that says whether the call took effect" };
-  const isLikeTheLast =
-    before?.kind === "action" && action.bundle && before.action.bundle === action.bundle && before.action.tool === tool;
-  if (isLikeTheLast) return { args };
   const step = state.steps.find(({ id }) => id === action.wakes?.subject)?.title;
   const signedBy = approversOf(action).map(nameOf);
   return {
@@ -74,15 +74,25 @@ function describe(request: Request, before: Subject | undefined, nameOf: (id: st
   };
 }
 
+/** The call listed just above, if this one is on the same card and to the same tool. */
+function likeCallAbove(subjects: Subject[], index: number): Action | undefined {
+  const [above, own] = [subjects[index - 1], subjects[index]];
+  if (own?.kind !== "action" || above?.kind !== "action" || !own.action.bundle) return undefined;
+  return above.action.bundle === own.action.bundle && above.action.tool === own.action.tool ? above.action : undefined;
+}
+
 async function listRequests({ database }: Agent, subjects: Subject[]): Promise<string> {
   const people = await readPeople(
     database.db,
     subjects.flatMap((each) => (each.kind === "action" ? approversOf(each.action) : [])),
   );
   const nameOf = (id: string): string => people.get(id)?.name ?? id;
-  const lines = subjects.flatMap((subject, index) =>
-    subject.kind === "run" ? [] : `${index + 1}. ${JSON.stringify(describe(subject, subjects[index - 1], nameOf))}`,
-  );
+  const lines = subjects.flatMap((subject, index) => {
+    if (subject.kind === "run") return [];
+    const above = likeCallAbove(subjects, index);
+    const isShort = above && subject.kind === "action";
+    return `${index + 1}. ${isShort ? differences(subject.action, above, subjects.length) : JSON.stringify(describe(subject, nameOf))}`;
+  });
   return lines.join("\n") || "None is open.";
 }
 
@@ -202,15 +212,18 @@ export async function readReply(
     ...(isAskedWhich ? ["They asked to stop, and you asked which task."] : []),
     ...earlier.map((words) => `They wrote “${cut(words, 500)}”, and you asked which request they meant.`),
   ];
+  const requests = await listRequests(agent, subjects);
+  const room = requests.length > LONG_LIST ? { results: 200, thread: 500 } : { results: 6000, thread: 4000 };
+  const firstNumber = subjects.length - states.length + 1;
   const { value, usage } = await agent.model.structured({
     name: "reply",
     schema: replySchema,
     system: systemPrompt(READER, agent.settings),
     parts: [
       ...section("task", cut(newest.task, 2000)),
-      ...section("requests", await listRequests(agent, subjects)),
-      ...(await runsSection(agent, "run", states, message.author, subjects.length - states.length + 1)),
-      ...section("thread", transcript(await threadBefore(workspace, message), 4000)),
+      ...section("requests", requests),
+      ...(await runsSection(agent, "run", states, message.author, { firstNumber, room: room.results })),
+      ...section("thread", transcript(await threadBefore(workspace, message), room.thread)),
       ...section("requester", circumstances.join("\n")),
       ...section(
         "reply",

@@ -10,7 +10,7 @@ import { checkSteps, tidySteps } from "./planner.js";
 import { REPLANNER, systemPrompt } from "./prompts.js";
 import { background, progressSection } from "./records.js";
 import { checkQuestion, reviewSchema } from "./schemas.js";
-import { fileParts, section, taskSections, toolList } from "./sections.js";
+import { fileParts, section, shortToolList, taskSections } from "./sections.js";
 
 /** The screen before and after the last step that changed one. */
 async function screens({ database: { db } }: Agent, { run, steps, specs }: Scene): Promise<Part[]> {
@@ -45,7 +45,7 @@ export async function reviewRun(agent: Agent, runId: string, lease: Lease): Prom
     agent.model.structured({
       name: "review",
       schema: reviewSchema,
-      system: systemPrompt(REPLANNER, agent.settings, toolList(scene.specs)),
+      system: systemPrompt(REPLANNER, agent.settings, shortToolList(scene.specs)),
       parts,
       signal,
       check: ({ reached, steps, question, answer }) => {

@@ -1,10 +1,11 @@
 import type { Action } from "../actions/action.js";
-import { readAttachments } from "../actions/attachments.js";
+import { ownersOf, readAttachments } from "../actions/attachments.js";
 import { SKIPPED } from "../actions/batch.js";
 import { proposedBy, withoutProposed } from "../actions/scripts.js";
 import { readResults } from "../actions/store.js";
 import { cut } from "../base/text.js";
 import type { TurnCall } from "../db/schema.js";
+import { imagesLeftOut, OLDER_IMAGE } from "../model/history.js";
 import type { Part, PastTurn } from "../model/model.js";
 import { readPeople } from "../people/people.js";
 import type { Step, StoredTurn } from "../runs/run.js";
@@ -14,8 +15,6 @@ import { describeProposed, inOneLine, RESULTS_SHOWN } from "./scripts.js";
 
 const NOT_AGAIN = "Do not try it again.";
 
-/** Only the newest pictures are worth their tokens. */
-const ACTIONS_WITH_IMAGES = 2;
 const SAMPLE_CHARACTERS = 500;
 
 function outcomeOf(
@@ -51,7 +50,11 @@ export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: S
     actions.flatMap(samplesOf).map(({ id }) => id),
     SAMPLE_CHARACTERS + 1,
   );
-  const images = await readAttachments(db, scene.run.id, ids.slice(-ACTIONS_WITH_IMAGES), "image");
+  const owners = turns.length > 0 ? await ownersOf(db, scene.run.id, "image") : new Set<string>();
+  const pictured = ids.filter((id) => owners.has(id));
+  // Only the newest pictures are worth their tokens, so the others are not even read.
+  const older = pictured.slice(0, imagesLeftOut(pictured.length));
+  const images = await readAttachments(db, scene.run.id, pictured.slice(older.length), "image");
   const people = await readPeople(
     db,
     actions.flatMap(({ endedBy, editedBy }) => [endedBy, editedBy]),
@@ -73,6 +76,7 @@ export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: S
 
   const resultOf = (call: TurnCall): Part[] => {
     if ("refusal" in call) return [{ type: "text", text: call.refusal }];
+    if ("found" in call) return [{ type: "text", text: call.found }];
     if ("question" in call)
       return [{ type: "text", text: `Answer: ${scene.questions.find(({ id }) => id === call.question)?.answer}` }];
     const action = actions.find(({ number }) => number === call.action);
@@ -85,7 +89,7 @@ export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: S
       .map(({ mediaType, bytes }): Part => ({ type: "image", mediaType, bytes }));
     return [
       { type: "text", text: outcomeOf(action, [output, ...aboutProposed(action)].join("\n"), nameOf) + edit },
-      ...pictures,
+      ...(older.includes(action.id) ? [OLDER_IMAGE] : pictures),
     ];
   };
   return turns.map(({ raw, calls }) => ({ raw, results: calls.map(resultOf) }));

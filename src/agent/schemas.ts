@@ -1,14 +1,11 @@
 import { z } from "zod";
 
 export const questionSchema = z.object({
-  problem: z.string().describe("What stops you, in one sentence."),
-  question: z.string().describe("The one thing that you need to know."),
-  options: z.array(z.string()).describe("Up to five short likely answers; none if it is an open question."),
-  context: z.string().describe("Facts that help the person to answer."),
-  oneOff: z
-    .boolean()
-    .nullable()
-    .describe("True if the answer will hold for this task only, such as an order number or a yes."),
+  problem: z.string().describe("What stops you, in a sentence."),
+  question: z.string(),
+  options: z.array(z.string()).describe("Up to five likely answers, or none."),
+  context: z.string().describe("Facts that help them answer."),
+  oneOff: z.boolean().nullable().describe("True if the answer holds for this task only, as an order number does."),
 });
 
 /** What the schema cannot say about a question. It goes back to the model. */

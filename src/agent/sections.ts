@@ -31,6 +31,17 @@ export function toolList(specs: ToolSpec[]): string {
     .join("\n");
 }
 
+/** For the replanner, which seldom adds a tool: each one's name and first sentence. */
+export function shortToolList(specs: ToolSpec[]): string {
+  const firstSentence = (text: string): string => text.replace(/\s+/g, " ").split(/(?<=\.) /, 1)[0] ?? "";
+  return specs
+    .map(
+      ({ name, description, readOnly }) =>
+        `- ${name}${readOnly ? " [reads]" : ""}: ${cut(firstSentence(description), 80)}`,
+    )
+    .join("\n");
+}
+
 export function timeIn(timeZone: string | null, at: Date): string {
   try {
     const time = at.toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: timeZone ?? "UTC" });
@@ -46,6 +57,7 @@ export function taskSections({ run, requester, questions }: Scene, asOf?: Date |
   const answered = questions.filter(
     ({ answer, closedAt }) => answer !== null && closedAt !== null && (!asOf || closedAt <= asOf),
   );
+  const feedback = run.feedback.map((text, index) => `${index + 1}. ${text}`);
   const firing = run.scheduleId
     ? " The task's schedule is saved, and this is one of its runs: do the work now, once."
     : "";
@@ -56,7 +68,8 @@ export function taskSections({ run, requester, questions }: Scene, asOf?: Date |
     ),
     ...section("thread", run.context),
     ...section("task", run.task || "(No words; see the files.)"),
-    ...section("feedback", run.feedback.map((text, index) => `${index + 1}. ${text}`).join("\n")),
+    // A step may be given more of it while it runs, and what it was shown before must then stay as it was.
+    ...(asOf ? feedback : [feedback.join("\n")]).flatMap((text) => section("feedback", text)),
     ...section("answers", answered.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`).join("\n")),
   ];
 }

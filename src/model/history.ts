@@ -9,7 +9,8 @@ import { shorten, withoutThinking } from "./text.js";
 
 export const DIALECTS = { chat, responses };
 
-const IMAGES_KEPT = 2;
+const IMAGES_KEPT = { least: 2, most: 4 };
+export const OLDER_IMAGE: Part = { type: "text", text: "[An older image is left out here.]" };
 const SHORTEST_RESULT = 500;
 
 const storedSchema = z.object({
@@ -102,10 +103,16 @@ function trimNote(dropped: ModelMessage[]): Message {
   );
 }
 
+/** How many of the oldest images are left out. They go a few at a time, as each cut ends the prefix that is cached. */
+export function imagesLeftOut(images: number): number {
+  const { least, most } = IMAGES_KEPT;
+  const atOnce = most - least + 1;
+  return Math.floor(Math.max(0, images - least) / atOnce) * atOnce;
+}
+
 function withNewestImages(turns: ModelMessage[]): ModelMessage[] {
-  let older = turns.flatMap((turn) => turn.results.flat()).filter(isImage).length - IMAGES_KEPT;
-  const thin = (part: Part): Part =>
-    isImage(part) && older-- > 0 ? { type: "text", text: "[An older image is left out here.]" } : part;
+  let older = imagesLeftOut(turns.flatMap((turn) => turn.results.flat()).filter(isImage).length);
+  const thin = (part: Part): Part => (isImage(part) && older-- > 0 ? OLDER_IMAGE : part);
   return turns.map((turn) => ({ ...turn, results: turn.results.map((result) => result.map(thin)) }));
 }
 
@@ -117,10 +124,15 @@ export function stepMessages(
 ): Message[] {
   const turns = withLegalCalls(history.map((past) => withinBudget(readTurn(past, settings), budget)));
   const first = firstKept(turns, budget);
+  const top = [...context, ...history.slice(0, first).flatMap(({ news = [] }) => news)];
+  const withNews = (turn: ModelMessage, index: number): Message[] => {
+    const parts = history[first + index]?.news ?? [];
+    return parts.length > 0 ? [turn, { role: "user", parts }, userMessage(title)] : [turn];
+  };
   return [
-    ...(context.length > 0 ? [{ role: "user" as const, parts: context }] : []),
+    ...(top.length > 0 ? [{ role: "user" as const, parts: top }] : []),
     ...(first > 0 ? [trimNote(turns.slice(0, first))] : []),
     userMessage(title),
-    ...withNewestImages(turns.slice(first)),
+    ...withNewestImages(turns.slice(first)).flatMap(withNews),
   ];
 }

@@ -49,6 +49,8 @@ export interface PastTurn {
   raw: string;
   /** One for each of its calls, in their order. */
   results: Part[][];
+  /** What joined the context after this turn. It is kept even if the turn is trimmed away. */
+  news?: Part[];
 }
 
 export interface TurnRequest {

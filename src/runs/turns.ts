@@ -20,7 +20,9 @@ import { stepsOf } from "./state.js";
 import { proceed, screensOf } from "./steps.js";
 
 /** One of the model's calls, as far as it could be checked without the lock. */
-export type Call = { name: string } & ({ proposal: Proposal } | { question: Asked } | { refusal: string });
+export type Call = { name: string } & (
+  { proposal: Proposal } | { question: Asked } | { refusal: string } | { found: string }
+);
 
 export interface NewTurn {
   number: number;
@@ -29,6 +31,8 @@ export interface NewTurn {
   tokens: number;
   /** How many pieces of feedback the model was shown. */
   feedbackSeen: number;
+  /** The keys of the parts of its context that it was the first to be shown. */
+  newParts: string[];
   /** Set when the turn ends its step. */
   ending: Ending | null;
 }
@@ -67,7 +71,7 @@ export function outsideThePlan(name: string): string {
 
 /** After a question or a refusal, calls to anything else cannot start: what they follow did not happen. */
 function withSkips(calls: Call[]): Call[] {
-  const first = calls.findIndex((call) => !("proposal" in call));
+  const first = calls.findIndex((call) => "question" in call || "refusal" in call);
   const rest = first < 0 ? -1 : calls.findIndex((call, index) => index > first && call.name !== calls[first]?.name);
   return calls.map((call, index) => (rest >= 0 && index >= rest ? { name: call.name, refusal: SKIPPED } : call));
 }
@@ -124,13 +128,14 @@ export function commitTurn(services: RunServices, lease: Lease, step: Step, take
     for (const call of calls) {
       if ("proposal" in call) stored.push({ action: numbers.shift() ?? 0 });
       else if ("question" in call) stored.push({ question: await ask(command, call.question, step.id) });
+      else if ("found" in call) stored.push({ found: call.found });
       else {
         stored.push({ refusal: call.refusal });
         command.record({ kind: "call.refused", data: { tool: cut(call.name, 80), reason: cut(call.refusal, 300) } });
       }
     }
-    const { number, raw, feedbackSeen } = taken;
-    tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number, raw, feedbackSeen, calls: stored }));
+    const { number, raw, feedbackSeen, newParts } = taken;
+    tx.write(tx.db.insert(turns).values({ id, stepId: step.id, number, raw, feedbackSeen, newParts, calls: stored }));
     return proposed.length === 0;
   });
 }

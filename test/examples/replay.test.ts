@@ -186,7 +186,7 @@ test.each([
 });
 
 test("it reads the requests as the reader lists them, and the answers to “which do you mean?”", async () => {
-  const batch = numbered({ task: REFUND, tool: "shop_refund", args: {}, needs: "2 from approvers" }, { args: {} });
+  const batch = `${numbered({ task: REFUND, tool: "shop_refund", args: {}, needs: "2 from approvers" })}\n2. order=7`;
   expect((await read({ task: REFUND, requests: batch, reply: "status?" })).text).toBe(
     "shop_refund needs 2 from approvers. Nobody has signed so far.",
   );

@@ -58,15 +58,15 @@ describe.each(APIS)("%s", (api) => {
     },
   );
 
-  test("the context's images and the newest two others are sent, and the title stays last", async () => {
+  test("the context's images and the newest two of five others are sent, and the title stays last", async () => {
     const { model, last } = await setUp({ api }, { calls: [lookup, lookup] });
     const history: PastTurn[] = [];
-    for (const name of ["one", "two", "three"]) {
+    for (const name of ["one", "two", "three", "four", "five"]) {
       const { raw } = await model.turn(stepRequest(history));
       history.push({ raw, results: [[text(name), image(name)], [text("plain")]] });
     }
     await model.turn(stepRequest(history, { context: [text("Look."), image("attached")] }));
-    expect(imageNames(last().images)).toEqual(["attached", "two", "three"]);
+    expect(imageNames(last().images)).toEqual(["attached", "four", "five"]);
     expect(last().results[0]).toContain("older image is left out");
     expect(last().title).toBe("The title");
   });

@@ -137,7 +137,7 @@ export const steps = pgTable(
 );
 
 /** Where the result of one of the model's calls comes from. */
-export type TurnCall = { action: number } | { question: string } | { refusal: string };
+export type TurnCall = { action: number } | { question: string } | { refusal: string } | { found: string };
 
 export const turns = pgTable(
   "turns",
@@ -151,6 +151,8 @@ export const turns = pgTable(
     raw: text().notNull(),
     /** How many pieces of feedback the model had been shown. */
     feedbackSeen: integer().notNull().default(0),
+    /** The keys of the parts of the step's context that were new in its request. */
+    newParts: text().array(),
     calls: jsonb().$type<TurnCall[]>().notNull(),
   },
   (table) => [unique().on(table.stepId, table.number)],

@@ -13,6 +13,7 @@ const progressSchema = z.object({
         tool: z.string(),
         args: z.unknown().optional(),
         status: z.string(),
+        reason: z.string().nullish(),
         result: z.string().nullish(),
       }),
     )
@@ -28,8 +29,20 @@ export function section({ text }: Pick<ModelRequest, "text">, name: string): str
 
 /** How far each step has come, as a `review` or `step` request tells it. */
 export function progress(request: Pick<ModelRequest, "text">): StepProgress[] {
-  const lines = section(request, "progress").split("\n");
-  return lines.filter((line) => line.startsWith("{")).map((line) => progressSchema.parse(JSON.parse(line)));
+  const text = section(request, "progress");
+  const results = new Map(
+    [...text.matchAll(/^Result (\d+): (.*(?:\n .*)*)/gm)].map(([, number, result = ""]) => [
+      Number(number),
+      result.replaceAll("\n ", "\n"),
+    ]),
+  );
+  const lines = text.split("\n").filter((line) => line.startsWith("{"));
+  return lines.map((line) => {
+    const step = progressSchema.parse(JSON.parse(line));
+    // Version 0.1.0, which the benchmark also runs against these scripts, has each result inside the JSON.
+    for (const call of step.calls) call.result ??= results.get(call.number ?? 0) ?? call.reason;
+    return step;
+  });
 }
 
 export function hasEnded({ status }: StepProgress): boolean {

@@ -42,13 +42,12 @@ const openRequest = z.object({
 
 export type OpenRequest = z.infer<typeof openRequest> & { number: number };
 
-/** A call that is listed with only its arguments is like the one above it. */
+/** A call that is listed with only the arguments that differ is like the one above it. */
 export function openRequests(request: ModelRequest): OpenRequest[] {
   const open: OpenRequest[] = [];
-  for (const [, number, json = ""] of section(request, "requests").matchAll(/^(\d+)\. (\{.*)$/gm)) {
-    const own = openRequest.parse(JSON.parse(json));
-    const isLikeTheLast = json.startsWith('{"args":');
-    open.push({ ...own, ...(isLikeTheLast && open.at(-1)), number: Number(number) });
+  for (const [, number, json = ""] of section(request, "requests").matchAll(/^(\d+)\. (.*)$/gm)) {
+    const own = json.startsWith("{") ? openRequest.parse(JSON.parse(json)) : open.at(-1);
+    if (own) open.push({ ...own, number: Number(number) });
   }
   return open;
 }
@@ -66,7 +65,7 @@ export function readWhichTask(request: ModelRequest, text: string): ReplyReading
   const wordsIn = (said: string): string[] => said.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu) ?? [];
   const [run, ...more] = section(request, "run")
     .split("\n")
-    .flatMap((line) => (line ? listedRun.parse(JSON.parse(line)) : []))
+    .flatMap((line) => (line.startsWith("{") ? listedRun.parse(JSON.parse(line)) : []))
     .filter(({ task }) => wordsIn(text).some((word) => wordsIn(task).includes(word)));
   return run && more.length === 0 ? { intent: "cancel", text, about: run.about } : null;
 }
