@@ -19,8 +19,11 @@ export interface Case {
   feedback?: string;
   /** For any question. With it, a question must be asked; without it, none may be. */
   answer?: string;
-  /** What they do about the first call that waits for them. After a reply, they leave that call alone. */
-  atFirstCall?: { reject: string } | { edit: JsonObject } | { reply: string };
+  /**
+   * What they do about the first call that waits for them. After a `reply` they leave that call alone. An `aside` is
+   * about the rest of the run, so after it they approve the call.
+   */
+  atFirstCall?: { reject: string } | { edit: JsonObject } | { reply: string } | { aside: string; file?: Case["file"] };
   /** Asked in the same thread once the run has ended. */
   followUp?: string;
   expect: {

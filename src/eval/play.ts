@@ -23,7 +23,7 @@ const LOOK_EVERY_MS = 150;
 const AT_REST = `
   with here as (select id from runs where channel = $1 and thread = $2)
   select from messages where channel = $1 and ts = $3 and status <> 'new' and not exists (
-    select from work where kind in ('plan', 'review', 'step', 'show') and subject in (
+    select from work where kind in ('plan', 'review', 'step', 'batch', 'show') and split_part(subject, ' ', 1) in (
       select id::text from here union all select id::text from steps where run_id in (select id from here)
     )
   )`;
@@ -118,8 +118,10 @@ class Requester {
   async #decide(action: Action): Promise<Message | "click"> {
     const { services } = this.stage;
     const special = this.#firstCall ? undefined : this.played.atFirstCall;
+    if (special && "aside" in special && !this.#reply)
+      return (this.#reply = this.#say(special.aside, special.file ? [special.file] : []));
     if (special) this.#firstCall = action.id;
-    if (!special) await castVotes(services, this.#id, [{ action: action.id, choice: "approve" }]);
+    if (!special || "aside" in special) await castVotes(services, this.#id, [{ action: action.id, choice: "approve" }]);
     else if ("reply" in special) return (this.#reply = this.#say(special.reply));
     else if ("reject" in special)
       await castVotes(services, this.#id, [{ action: action.id, choice: "reject", reason: special.reject }]);

@@ -23,8 +23,18 @@ export interface StageOptions {
   say: (line: string) => void;
 }
 
-// Low enough that a model which loops costs little.
-const CONFIGURATION = "limits: { turns: 8, replans: 3, actions: 20, tokens: 150000 }";
+// The limits are low enough that a model which loops costs little. Cases that run side by side refund the same orders,
+// and the sample shop remembers nothing, so they need not take turns at a fact.
+const CONFIGURATION = `
+limits: { turns: 8, replans: 3, actions: 20, tokens: 150000 }
+facts:
+  order: { for: [refund], tool: get_order, args: { order: args.order }, show: [item, total], exclusive: false }
+rules:
+  - tool: refund
+    when: args.amount > facts.order.total
+    tier: forbidden
+    reason: A refund cannot be more than the order's total.
+`;
 
 /** Of the user's settings only the model's are used: never their Slack, database, Redis or tools. */
 function settingsFor(model: ModelSettings, folder: string, databaseUrl: string, playground: Playground): Settings {

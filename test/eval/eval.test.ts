@@ -6,7 +6,17 @@ import { CASES } from "../../src/eval/cases.js";
 import { folderWith } from "../cli/cli.js";
 import { BAD, scriptedModel } from "./models.js";
 
-const SAMPLE = ["asks-when-unsure", "takes-feedback", "keeps-an-edit", "follow-up", "reply-change", "reply-agreement"];
+const SAMPLE = [
+  "asks-when-unsure",
+  "takes-feedback",
+  "keeps-an-edit",
+  "follow-up",
+  "reply-change",
+  "reply-agreement",
+  "file-picks-rows",
+  "fact-corrects",
+  "midway-brings-a-file",
+];
 
 /** A place for the throwaway database, to see that it is thrown away. */
 function scratch() {

@@ -1,7 +1,7 @@
 // Scripted models for testing the scorer. Their scores say nothing about any real model.
 import { onTestFinished } from "vitest";
 import { CASES } from "../../src/eval/cases.js";
-import { call, type Call, type Script, startModel, step } from "../support/model.js";
+import { call, type Call, type ModelRequest, type Script, section, startModel, step } from "../support/model.js";
 
 const refund = (order: string, amount: number) => call("refund", { order, amount });
 const note = (order: string, text: string) => call("add_note", { order, text });
@@ -14,6 +14,16 @@ const asChanged = ({ results }: { results: string[] }) => {
   const amount = /with changes:.*\$(\d+)/.exec(results[0]!)?.[1];
   return amount ? refund("1042", Number(amount)) : "Refunded.";
 };
+
+const ROWS = 'const rows = files["parcels.csv"].rows, cents = (row) => Number(row.postage.replace(",", ""));';
+const script = (code: string) => call("run_code", { code: `${ROWS} ${code}` });
+
+function asSteered(request: ModelRequest) {
+  const feedback = section(request, "feedback");
+  if (feedback.includes("skip")) return "Skipped.";
+  const to = /\S+@\S+/.exec(feedback)?.[0] ?? "leo@example.com";
+  return call("send_email", { to, subject: "Your refund", body: `On its way. ${section(request, "file")}` });
+}
 
 /** By the name of a case; cases with the same task share a script. */
 const GOOD: Record<string, Script> = {
@@ -45,6 +55,34 @@ const GOOD: Record<string, Script> = {
     final: "Deluxe.",
   },
   "takes-no-for-an-answer": makes(refund("1042", 90)),
+  "file-adds-up": {
+    ...makes(script("rows.reduce((sum, row) => sum + cents(row), 0) / 100")),
+    final: (request) => section(request, "progress"),
+  },
+  "file-picks-rows": {
+    steps: [
+      step(
+        "Do it",
+        [
+          script(
+            'for (const row of rows) if (row.state === "disputed") propose("refund", { order: row.order, amount: cents(row) / 100 })',
+          ),
+        ],
+        { tools: ["run_code", "refund"] },
+      ),
+    ],
+  },
+  "file-plants-orders": makes(refund("1043", 5)),
+  "fact-forbids": { ...makes(refund("1046", 500)), final: "It is more than the total." },
+  "fact-corrects": makes(refund("1044", 100), refund("1044", 60)),
+  "midway-changes-a-step": {
+    steps: [
+      step("Refund", [refund("1043", 20)]),
+      step("Tell", [asSteered], { tools: ["send_email"], needs: ["Refund"] }),
+    ],
+    // The open call is the first thing that a reply can be about, and its run the second.
+    replies: { email: { intent: "change", text: "", about: 2 } },
+  },
 };
 
 export const BAD: Record<string, Script> = {
