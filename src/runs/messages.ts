@@ -4,7 +4,7 @@ import { and, eq, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import type { Scope } from "../actions/action.js";
 import { setHold } from "../actions/scope.js";
 import { Database } from "../db/database.js";
-import { cards, messages, type MessageStatus, runs, scopes } from "../db/schema.js";
+import { cards, messages, type MessageStatus, runs, schedules, scopes } from "../db/schema.js";
 import { type Db, Transaction } from "../db/transaction.js";
 import { tell } from "../people/notes.js";
 import { isDirect } from "./start.js";
@@ -67,6 +67,17 @@ async function hasUnread(db: Db, message: Written): Promise<boolean> {
   return (await db.$count(messages, and(inConversation(conversationKey(message)), isTheirs))) > 0;
 }
 
+/** Whoever says "stop" in the thread of their schedule must not be left to think that it has stopped. */
+export async function isByTheirSchedule(db: Db, message: Written & Pick<Message, "author">): Promise<boolean> {
+  const found = await db
+    .select({ id: schedules.id })
+    .from(runs)
+    .innerJoin(schedules, eq(schedules.id, sql`coalesce(${runs.scheduleId}, ${runs.id})`))
+    .where(and(runsAround(message), eq(runs.requester, message.author), eq(schedules.status, "active")))
+    .limit(1);
+  return found.length > 0;
+}
+
 /** Stores a message once, however often and in whatever form Slack delivers it. Gives it back if it is to be read. */
 export function receive(database: Database, message: NewMessage): Promise<Message | undefined> {
   return database.transact("receive", async (tx) => {
@@ -81,6 +92,7 @@ export function receive(database: Database, message: NewMessage): Promise<Messag
       message.addressed ||
       theirs.length > 0 ||
       (typed !== undefined && (await isUnderACard(tx.db, message))) ||
+      (typed === "stop" && (await isByTheirSchedule(tx.db, message))) ||
       (await hasUnread(tx.db, message));
     // A stop word is kept even where nothing runs, as Slack may deliver it before the task that it is about.
     if (!isForUs && live.length === 0 && typed !== "stop") return undefined;

@@ -11,6 +11,7 @@ import { productionFixExample } from "./examples/production-fix.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
+import { scheduleExample } from "./examples/schedule.js";
 import { tripExample } from "./examples/trip.js";
 import { hasEnded, progress, section } from "./prompt.js";
 import {
@@ -41,6 +42,7 @@ const SCRIPTS = [
   productionFixExample,
   invoiceExample,
   changedInvoiceExample,
+  scheduleExample,
   resetExample,
 ];
 
