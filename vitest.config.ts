@@ -12,7 +12,10 @@ class LongestFirst extends BaseSequencer {
 
 export default defineConfig({
   resolve: {
-    alias: [{ find: /^countersign$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) }],
+    alias: [
+      { find: /^countersign$/, replacement: fileURLToPath(new URL("src/index.ts", import.meta.url)) },
+      { find: /^countersign\/client$/, replacement: fileURLToPath(new URL("src/client.ts", import.meta.url)) },
+    ],
   },
   test: {
     include: ["test/**/*.test.ts"],

@@ -42,6 +42,10 @@ rules:
     need: { finance: 1 } # in place of the tier's two approvers
     reason: A suite needs someone from finance.
 
+  - tool: deploy
+    tier: high
+    reason: Deploys need two approvers.
+
   - tool: vendor_*
     tier: low # these only set the scene in the sample portal
 
@@ -49,6 +53,19 @@ rules:
     when: facts.order.status == "late"
     tier: high
     reason: Refunds for late deliveries need two approvers.
+
+# A script that asks through the gateway. Everyone knows this token: write a real one as "${NAME}".
+clients:
+  deploy-bot:
+    token: sample-token-for-the-playground-only
+    owner: U0INES
+    tools: [deploy, shop_get_order, shop_refund]
+
+# A client runs these itself, once they are approved. The agent never sees them.
+externalTools:
+  deploy:
+    description: Deploys a service.
+    input: { type: object, properties: { service: { type: string }, version: { type: string } }, required: [service] }
 
 # The sample portal, which vendor.js serves. Keep the port: without one, every service on this machine is listed.
 web:

@@ -5,7 +5,7 @@ import { join, posix, sep } from "node:path";
 const row1 = ["policy", "db", "tools", "files", "model", "playground"];
 const row2 = ["audit", "queue", "people", "notices", "config", "accounts"];
 const row4 = [...row1, ...row2, "actions", "runs"];
-const row6 = [...row4, "agent", "slack", "app"];
+const row6 = [...row4, "agent", "slack", "gateway", "app"];
 
 /** What each entry of src/ may import, besides itself and base. */
 const MAY_IMPORT = new Map([
@@ -21,10 +21,12 @@ const MAY_IMPORT = new Map([
   ["runs", [...row1, ...row2, "actions"]],
   ["agent", row4],
   ["slack", row4],
+  ["gateway", [...row1, ...row2, "actions"]],
+  ["client", []],
   ["app", row6],
   ["index", row6],
   ["eval", row6],
-  ["cli", [...row6, "eval"]],
+  ["cli", [...row6, "eval", "client"]],
 ]);
 
 // `import … from`, `export … from`, a bare `import`, and `import()`. Types count like values.

@@ -59,7 +59,7 @@ export const OPEN: ActionStatus[] = ["pending", "approved"];
 /** Something has yet to happen to it. */
 export const UNENDED: ActionStatus[] = ["pending", "approved", "running", "unknown"];
 /** Has taken effect, or yet may. */
-export const LIVE: ActionStatus[] = ["pending", "approved", "running", "succeeded", "unknown"];
+export const LIVE: ActionStatus[] = ["pending", "approved", "running", "succeeded", "released", "unknown"];
 
 export function hasEnded({ status }: Pick<Action, "status">): boolean {
   return !UNENDED.includes(status);
@@ -122,6 +122,20 @@ export function inPerson(id: string): string {
 export function audienceOf({ need, requester, escalatedTo }: Quorum): string[] {
   const groups = new Set([...groupSeats(need), ...(escalatedTo ? [escalatedTo] : [])]);
   return [...groups, ...(need[REQUESTER] ? [inPerson(requester)] : [])];
+}
+
+/** What people call a scope. A client's calls that name the same task share one. */
+export function runOrTask({ client }: Pick<Scope, "client">): "run" | "task" {
+  return client ? "task" : "run";
+}
+
+/** How long an approved call of an external tool waits for its client. */
+export const CLAIMABLE_MS = 60 * 60_000;
+
+/** When an external action's client is too late to claim it, or to report its result. */
+export function clientDeadline({ status, decidedAt, callDeadline }: Action): number | null {
+  if (status === "approved") return (decidedAt?.getTime() ?? 0) + CLAIMABLE_MS;
+  return status === "running" ? (callDeadline?.getTime() ?? 0) : null;
 }
 
 /** The work that moves an action's batch along. */

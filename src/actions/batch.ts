@@ -1,7 +1,7 @@
 // The work that moves a batch along. It alternates between a short command, which records what has come back and claims
 // what may start, and waiting for the lookups and calls that the command has asked for.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { and, count, desc, eq, inArray, or, sql } from "drizzle-orm";
+import { and, count, desc, eq, inArray, not, or, sql } from "drizzle-orm";
 import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
 import { point } from "../db/point.js";
@@ -84,13 +84,16 @@ const readCounts = prepared("batch-counts", (db) =>
     .where(IN_BATCH)
     .groupBy(...Object.values(STATE)),
 );
-/** Those that are running or in hand, and then the next that are approved. A big batch is never read whole. */
+/**
+ * Those that are running or in hand, and then the next that are approved. A big batch is never read whole. External
+ * actions are left to their client.
+ */
 const readFront = prepared("batch-front", (db) => {
   const isAtHand = sql`(${actions.status} = 'running' or ${actions.id} = any(${sql.placeholder("ids")}::uuid[]))`;
   const front = db
     .select({ id: actions.id })
     .from(actions)
-    .where(and(IN_BATCH, or(isAtHand, eq(actions.status, "approved"))))
+    .where(and(IN_BATCH, not(actions.external), or(isAtHand, eq(actions.status, "approved"))))
     .orderBy(desc(isAtHand), actions.stage, sql`${actions.retryAt} nulls first`, actions.number)
     .limit(2 * MOST_OUT);
   return selectActions(db, inArray(actions.id, front));
@@ -221,7 +224,8 @@ async function tryPass(
   }
 }
 
-async function recheck(
+/** Looks an approved action's facts up again. */
+export async function recheck(
   services: Services,
   scope: Scope,
   { action, tool }: Pick<StartedCall, "action" | "tool">,

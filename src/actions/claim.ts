@@ -3,6 +3,7 @@ import { seatCount } from "../policy/need.js";
 import type { Tool } from "../tools/tool.js";
 import { missingAccount } from "./account.js";
 import { approversOf, digestOf, type Action } from "./action.js";
+import { whyClientMayNot } from "./clients.js";
 import type { Command } from "./command.js";
 import { keepLookups, lockLookups, locksOf } from "./fact-locks.js";
 import { dependsOnFacts, keptOf, recordOf, type Found } from "./facts.js";
@@ -49,6 +50,8 @@ export type Reserve = (tool: Tool) => StartedCall["release"] | null;
 /** Why an approved action must not start after all. */
 function whyNot(command: Command, action: Action): string | null {
   if (!signerOf(command.policy, command.requester)) return "The requester may no longer use Countersign.";
+  const lapse = whyClientMayNot(command, action.tool);
+  if (lapse) return lapse;
   const seats = seatCount(action.requirement.need);
   const isAsSigned = digestOf(action) === action.digest && approversOf(action).length >= seats;
   return isAsSigned ? null : "The stored call is not the one that was signed.";

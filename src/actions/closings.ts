@@ -1,5 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { Client } from "pg";
+import { listen } from "../db/listen.js";
 import { SCOPE_CLOSED } from "./scope.js";
 import type { Services } from "./services.js";
 
@@ -10,7 +9,6 @@ import type { Services } from "./services.js";
 export class Closings {
   readonly #watchers = new Map<AbortController, string>();
   readonly #stop = new AbortController();
-  #client: Client | undefined;
 
   constructor(readonly services: Services) {}
 
@@ -25,31 +23,13 @@ export class Closings {
     }
   }
 
-  async listen(): Promise<void> {
-    const { signal } = this.#stop;
-    while (!signal.aborted) {
-      await this.#listenOnce().catch(() => {});
-      await delay(1000, undefined, { signal }).catch(() => {});
-    }
+  listen(): Promise<void> {
+    return listen(this.services.database.url, SCOPE_CLOSED, this.#stop.signal, (scope) => this.#closed(scope));
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.#stop.abort();
-    await this.#client?.end();
-  }
-
-  async #listenOnce(): Promise<void> {
-    const client = new Client({ connectionString: this.services.database.url, keepAlive: true });
-    this.#client = client;
-    const ended = new Promise<void>((resolve) => client.on("error", () => resolve()).on("end", resolve));
-    client.on("notification", ({ payload }) => this.#closed(payload ?? ""));
-    try {
-      await client.connect();
-      await client.query(`listen ${SCOPE_CLOSED}`);
-      await ended;
-    } finally {
-      await client.end();
-    }
+    return Promise.resolve();
   }
 
   #closed(scope: string): void {

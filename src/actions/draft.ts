@@ -5,9 +5,10 @@ import type { GatheredFacts } from "../policy/facts.js";
 import { groupSeats } from "../policy/need.js";
 import type { Requirement } from "../policy/policy.js";
 import type { JsonObject, ToolFile, ToolSpec } from "../tools/tool.js";
-import { audienceOf, batchWork, digestOf, freeze, needsPeople, nextDeadline, type Action } from "./action.js";
+import { audienceOf, digestOf, freeze, needsPeople, nextDeadline, runOrTask, type Action } from "./action.js";
 import type { Command } from "./command.js";
 import { keptOf, recordOf } from "./facts.js";
+import { scheduleNext } from "./move.js";
 import type { Past } from "./precedents.js";
 import { judgeCall, tighten, type Circumstances } from "./requirement.js";
 import { asRecorded } from "./signers.js";
@@ -49,13 +50,14 @@ function circumstancesOf({ scope }: Command, { spec, caution }: Proposal, past: 
     forRequester: [...(origin.forRequester ?? []), ...ticked, ...(caution ? [caution] : [])],
     forSomeone: [
       ...(origin.forSomeone ?? []),
-      ...(past.wasTakenBack ? ["An earlier call to this tool was withdrawn in this run."] : []),
-      ...(past.isRepeat ? ["Repeat: this run has already made, or asked for, this very call."] : []),
+      ...(past.wasTakenBack ? [`An earlier call to this tool was withdrawn in this ${runOrTask(scope)}.`] : []),
+      ...(past.isRepeat ? [`Repeat: this ${runOrTask(scope)} has already made, or asked for, this very call.`] : []),
     ],
   };
 }
 
 function verdictOn(
+  { scope }: Command,
   requirement: Requirement,
   { refusal }: Past,
 ): Pick<Action, "requirement" | "status" | "reason" | "endedBy"> {
@@ -68,7 +70,7 @@ function verdictOn(
     };
   if (!refusal)
     return { requirement, status: needsPeople({ requirement }) ? "pending" : "approved", reason: null, endedBy: null };
-  const reason = `This very call was rejected earlier in this run. ${refusal.reason ?? ""}`.trim();
+  const reason = `This very call was rejected earlier in this ${runOrTask(scope)}. ${refusal.reason ?? ""}`.trim();
   // Nobody is asked about a call that was refused already, so it gets no seats and no card.
   return { requirement: { ...requirement, need: {} }, status: "rejected", reason, endedBy: refusal.endedBy };
 }
@@ -89,7 +91,7 @@ export function draft(command: Command, proposal: Proposal, past: Past, origin: 
   const { spec, facts } = proposal;
   const { totals, same } = past;
   const judged = judgeCall(command, spec, proposal.args, { totals, same, facts: facts?.values });
-  const verdict = verdictOn(tighten(policy, judged, circumstancesOf(command, proposal, past, origin)), past);
+  const verdict = verdictOn(command, tighten(policy, judged, circumstancesOf(command, proposal, past, origin)), past);
   const { need, remindMs } = verdict.requirement;
   const escalation = escalationKept(origin.replaces, verdict.requirement);
   return {
@@ -104,6 +106,7 @@ export function draft(command: Command, proposal: Proposal, past: Past, origin: 
     ...frozen(proposal),
     definition: spec.definition,
     editable: spec.editable,
+    external: spec.external ?? false,
     why: cut(proposal.why, 600),
     caution: proposal.caution ?? null,
     ...verdict,
@@ -182,7 +185,7 @@ export function enter(command: Command, drafts: Action[]): void {
         actor: escalatedBy,
         data: { tool, to: escalatedTo, reason: action.escalationReason, kept: true },
       });
-    if (status !== "pending") tx.schedule(batchWork(action));
+    if (status !== "pending") scheduleNext(command, action);
     else if (requirement.preview) tx.schedule({ kind: "preview", subject: scope.id });
   }
   // The actions on a card have the same deadlines, so one timer serves them all.

@@ -22,7 +22,7 @@ const LOOKUPS_AT_ONCE = 8;
 const BUSY_MS = 25;
 
 /** As much of a scope as lookups need. */
-export type Asker = Pick<Scope, "id" | "requester" | "channel" | "channelName">;
+export type Asker = Pick<Scope, "id" | "requester" | "channel" | "channelName"> & Partial<Pick<Scope, "client">>;
 
 export type Found = GatheredFacts | { ok: false; problem: string };
 

@@ -1,6 +1,7 @@
 import { cut } from "../base/text.js";
 import type { ActionCause, ActionStatus } from "../db/schema.js";
-import { batchWork, type Action } from "./action.js";
+import { batchWork, clientDeadline, type Action } from "./action.js";
+import { announce } from "./clients.js";
 import type { Command } from "./command.js";
 import { changeAction } from "./store.js";
 
@@ -10,8 +11,8 @@ type Next = Exclude<ActionStatus, "pending" | "forbidden">;
 // `approved` is a call that provably never left.
 const MAY_FOLLOW: Partial<Record<ActionStatus, Next[]>> = {
   pending: ["approved", "rejected", "expired", "withdrawn", "superseded"],
-  approved: ["running", "withdrawn", "superseded"],
-  running: ["succeeded", "failed", "unknown", "approved"],
+  approved: ["running", "expired", "withdrawn", "superseded"],
+  running: ["succeeded", "failed", "unknown", "released", "approved"],
   unknown: ["succeeded", "failed"],
   succeeded: ["succeeded", "failed"],
   failed: ["succeeded", "failed"],
@@ -48,5 +49,14 @@ export function move(command: Command, action: Action, status: Next, details: Mo
   });
   const data = { tool: action.tool, ...(reason && { reason }), ...details.data };
   command.record({ kind: `action.${kind}`, actionId: action.id, actor: details.by, data });
-  command.tx.schedule(batchWork(action));
+  scheduleNext(command, action);
+  // Nobody waits to hear that a call has started.
+  if (status !== "running") announce(command, action.number);
+}
+
+/** Makes due whatever takes an action on from its new status: its batch's work, or the timer on its client. */
+export function scheduleNext({ tx, now }: Command, action: Action): void {
+  if (!action.external || action.wakes) tx.schedule(batchWork(action));
+  const deadline = action.external ? clientDeadline(action) : null;
+  if (deadline !== null) tx.schedule({ kind: "handover", subject: action.id }, deadline - now.getTime());
 }

@@ -2,6 +2,7 @@ import { count, desc, eq, isNotNull, ne } from "drizzle-orm";
 import type { Database } from "../db/database.js";
 import { actions, controls, people } from "../db/schema.js";
 import type { Db } from "../db/transaction.js";
+import { announce } from "./clients.js";
 import { withScope } from "./command.js";
 import { currentPolicy } from "./policies.js";
 import { wakeBatches } from "./scope.js";
@@ -33,6 +34,7 @@ export async function resumeAll(services: Services): Promise<void> {
   for await (const scope of scopesWith(services.database.db, eq(actions.status, "approved"))) {
     await withScope(services, "resume", { scope }, async (command) => {
       await wakeBatches(command.tx, [scope]);
+      announce(command);
       command.changed();
     });
   }

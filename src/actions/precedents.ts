@@ -4,7 +4,7 @@ import { groupBy } from "../base/lists.js";
 import { actions } from "../db/schema.js";
 import { usesSame } from "../policy/facts.js";
 import type { Totals } from "../policy/policy.js";
-import { LIVE, type Action, type EarlierCall } from "./action.js";
+import { LIVE, runOrTask, type Action, type EarlierCall, type Scope } from "./action.js";
 import type { Command } from "./command.js";
 import type { Floor } from "./requirement.js";
 import { readTotals, totalsWith } from "./totals.js";
@@ -89,10 +89,10 @@ async function readAnywhere(
   return [newest as Precedent[], new Map(counts.map((row) => [row.digest, row.same]))];
 }
 
-function floorOf({ requirement: earlier, status: ending }: Precedent): Floor {
+function floorOf({ requirement: earlier, status: ending }: Precedent, scope: Scope): Floor {
   return {
     requirement: earlier,
-    note: `An earlier call to this tool ${ending === "rejected" ? "was rejected" : "expired"} in this run.`,
+    note: `An earlier call to this tool ${ending === "rejected" ? "was rejected" : "expired"} in this ${runOrTask(scope)}.`,
   };
 }
 
@@ -118,6 +118,7 @@ export class Precedents {
   readonly #elsewhere: Map<string, Precedent[]>;
 
   private constructor(
+    scope: Scope,
     here: Precedent[],
     elsewhere: Precedent[],
     readonly same: Map<string, number>,
@@ -129,7 +130,7 @@ export class Precedents {
     const distinct = (alike: Precedent[]): Floor[] => [
       ...new Map(
         alike
-          .map(floorOf)
+          .map((each) => floorOf(each, scope))
           .map((floor) => [JSON.stringify([floor.note, floor.requirement.need, floor.requirement.escalate]), floor]),
       ).values(),
     ];
@@ -154,7 +155,7 @@ export class Precedents {
         isOther,
       ),
     ]);
-    return new Precedents(here, elsewhere, same, totals);
+    return new Precedents(command.scope, here, elsewhere, same, totals);
   }
 
   of(call: Asked & Pick<Action, "args">): Past {

@@ -9,6 +9,7 @@ import { REQUESTER } from "../policy/policy.js";
 import { Lease } from "../queue/lease.js";
 import type { ToolSpec } from "../tools/tool.js";
 import { argsOf, needsPeople, OPEN, type Action } from "./action.js";
+import { whyClientMayNot } from "./clients.js";
 import { withScope, type Command } from "./command.js";
 import { draft, enter, type Proposal } from "./draft.js";
 import { dependsOnFacts, factFinder, showsTheSame } from "./facts.js";
@@ -147,7 +148,12 @@ export async function rejudgeAll(services: Services, change: string, lease: Leas
     lease.signal.throwIfAborted();
     const fresh = await lookUpAgain(services, scope, lease.signal);
     await withScope(services, "rejudge", { scope }, async (command) => {
-      await supersedeStale(command, await actionsIn(command.tx.db, scope, OPEN), fresh);
+      const open = await actionsIn(command.tx.db, scope, OPEN);
+      for (const action of open) {
+        const reason = whyClientMayNot(command, action.tool);
+        if (reason) move(command, action, "withdrawn", { reason });
+      }
+      await supersedeStale(command, open, fresh);
       // Who may sign can change while the seats do not.
       command.changed();
     });

@@ -12,7 +12,7 @@ import { NO_TOTALS } from "./totals.js";
 
 export interface Setting {
   policy: Policy;
-  scope: Pick<Scope, "channel" | "channelName">;
+  scope: Pick<Scope, "channel" | "channelName"> & Partial<Pick<Scope, "client">>;
   requester: Profile;
   now: Date;
 }
@@ -38,6 +38,7 @@ export function asCall(
     requester: { id: requester.id, email: requester.email, groups: groupsOf(policy, requester) },
     channel: scope.channel,
     channelName: scope.channelName,
+    client: scope.client,
     ...(totals ?? NO_TOTALS),
     facts,
     now,

@@ -4,7 +4,7 @@ import type { PgSelect } from "drizzle-orm/pg-core";
 import { inGroupsOf } from "../base/lists.js";
 import { actions } from "../db/schema.js";
 import { prepared, type Db } from "../db/transaction.js";
-import type { Action, Vote } from "./action.js";
+import { needsPeople, type Action, type Vote } from "./action.js";
 import type { Command } from "./command.js";
 
 const { result: _result, ...columns } = getTableColumns(actions);
@@ -99,18 +99,27 @@ export async function readResults(
   return new Map(found.map(({ id, ...result }) => [id, result]));
 }
 
-export function addActions({ tx, changed }: Command, added: Action[]): void {
-  if (added.length === 0) return;
+/** Most of a client's calls run unasked, and appear on no screen. Drawing for them would cost more than they do. */
+function mayBeOnScreen({ scope, paused }: Command, action: Action): boolean {
+  const { status, cause, endedBy } = action;
+  const isUneventful = cause === null && endedBy === null && status !== "forbidden" && status !== "unknown";
+  return !scope.client || paused || needsPeople(action) || !isUneventful;
+}
+
+export function addActions(command: Command, added: Action[]): void {
+  const { tx, changed } = command;
   for (const some of inGroupsOf(500, added)) tx.write(tx.db.insert(actions).values(some));
-  changed();
+  if (added.some((action) => mayBeOnScreen(command, action))) changed();
 }
 
 /** Changes the row and the object alike, so that the rest of the command sees what it has done. */
 export function changeAction(
-  { tx, now, changed }: Command,
+  command: Command,
   action: Action,
   changes: Partial<Omit<Action, "votes">> & { result?: string },
 ): void {
+  const { tx, now, changed } = command;
+  const wasOnScreen = mayBeOnScreen(command, action);
   const { result: _stored, ...shown } = changes;
   Object.assign(action, shown, { changedAt: now });
   tx.write(
@@ -119,7 +128,7 @@ export function changeAction(
       .set({ changedAt: now, ...changes })
       .where(eq(actions.id, action.id)),
   );
-  changed();
+  if (wasOnScreen || mayBeOnScreen(command, action)) changed();
 }
 
 const ADD_VOTE = `

@@ -46,7 +46,9 @@ async function prepareAll(
   const prepared: Checked[] = [];
   // One at a time, because preparing a click drives the browser.
   for (const { tool: name, args, why } of calls) {
-    const tool = services.tools.find(name);
+    const found = services.tools.find(name);
+    // Only a client can run an external tool, so for anyone else it does not exist.
+    const tool = found?.spec.external && !scope.client ? undefined : found;
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(tool?.spec.timeoutMs ?? 0)]);
     const result = await tool?.prepare(args, toolContext(services, scope, inTime));
     if (!tool || !result) prepared.push({ ok: false, refusal: "unknown_tool" });
@@ -122,7 +124,7 @@ export async function submitChecked(
   }
   // A scope with a thread is a run's, and is closed when that ends. Nobody closes the others.
   const idle = scope.thread ? {} : { idleFrom: command.now, prunedAt: null };
-  changeScope(command, { actionCount: scope.actionCount + drafts.length, ...idle });
+  changeScope({ ...command, changed: () => {} }, { actionCount: scope.actionCount + drafts.length, ...idle });
   enter(command, drafts);
   return drafts;
 }

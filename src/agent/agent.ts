@@ -14,6 +14,8 @@ import type { ToolSpec } from "../tools/tool.js";
 
 export interface Agent extends RunServices {
   model: Model;
+  /** Set where Slack has no model beside it, and serves only the calls of clients. */
+  isQueueOnly?: boolean;
   closings: Closings;
   channels: { isPublic(channel: string): Promise<boolean> };
 }
@@ -32,7 +34,8 @@ export async function readScene({ database, tools }: Agent, runId: string): Prom
     const requester = state && (await readPerson(db, state.run.requester));
     if (!state || !requester) return undefined;
     const { policy } = await readControls(db);
-    return { ...state, requester, policy, specs: tools.specs().filter((spec) => mayUse(policy, requester, spec)) };
+    const specs = tools.specs().filter((spec) => !spec.external && mayUse(policy, requester, spec));
+    return { ...state, requester, policy, specs };
   });
 }
 

@@ -48,6 +48,8 @@ const HELP = `Mention me with a task, in your own words. I'll post a plan, and c
 - Ask "what can you do?" to hear about my tools.
 - Say "lessons" to see what I remember from your answers.
 - My Home tab lists everything that is waiting for you.`;
+const QUEUE_ONLY =
+  "No model is set up here, so I take no tasks. I ask for approvals on behalf of other programs, and my Home tab lists what waits for you.";
 const USE_THE_BUTTONS =
   "Typed words sign nothing here. Please use the buttons on the card that you mean, or my Home tab.";
 
@@ -105,7 +107,8 @@ async function isAskedToSign({ database: { db } }: Agent, author: string): Promi
   const policy = await currentPolicy(db);
   const signer = signerOf(policy, await readPerson(db, author));
   const waiting = signer ? (await inboxOf(db, policy, signer, 20)).bundles : [];
-  return waiting.some(({ actions }) => actions[0].requester !== author);
+  // A call that wakes no step is one of their client's.
+  return waiting.some(({ actions: [first] }) => first.requester !== author || !first.wakes);
 }
 
 /** For "ok", "no" or JSON from someone who has no run there. Null if it is a task after all. */
@@ -152,6 +155,7 @@ async function read(agent: Agent, workspace: Workspace, message: Message, signal
   await workspace.refresh([message.author], RECENT_MS);
   const refusal = await refuseStranger(agent, message);
   if (refusal) return refusal;
+  if (agent.isQueueOnly) return privately(QUEUE_ONLY);
   if (kind === "shortcut") return start(agent, workspace, message);
 
   const isOnlyWords = message.files.length === 0 && message.quoted === "";

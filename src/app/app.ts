@@ -25,11 +25,12 @@ import { slackProblem } from "../slack/unreachable.js";
 import type { Source } from "../tools/tool.js";
 import { openToolbox } from "../tools/toolbox.js";
 import { scheduleChores } from "./chores.js";
+import { offerGateway } from "./gateway.js";
 import { handlersOf } from "./handlers.js";
 import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { listen, type Routes } from "./server.js";
-import { withStandIns, type OnStop } from "./stand-ins.js";
+import { NO_MODEL, withStandIns, type OnStop } from "./stand-ins.js";
 import { passes } from "./waiting.js";
 
 export interface AppOptions {
@@ -100,7 +101,7 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
   if (!settings.slack && role !== "all")
     throw new SetupError("The playground runs in one process. Leave out --role, or set SLACK_BOT_TOKEN.");
   const log = openLog(settings, options.logTo);
-  const routes: Routes = { checks: null, metrics: null, slack: null, page: null, signIn: null };
+  const routes: Routes = { checks: null, metrics: null, slack: null, page: null, signIn: null, gateway: null };
   const { url, close } = await listen(routes, settings.host, settings.port);
   onStop(close);
 
@@ -154,7 +155,8 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
     const closings = new Closings(slack);
     void closings.listen();
     onStop(() => closings.stop());
-    const agent = { ...slack, closings, model: metrics.measure(openModel(outside.model)) };
+    const model = outside.model ? metrics.measure(openModel(outside.model)) : NO_MODEL;
+    const agent = { ...slack, closings, model, isQueueOnly: !outside.model };
     const onTaken = ({ key, lag }: Lease): void => metrics.lag.observe({ kind: key.kind }, lag);
     const workers = new Workers({
       database,
@@ -173,6 +175,8 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
     await intake?.stop();
   });
 
+  if (role !== "worker") routes.gateway = await offerGateway(slack, settings, onStop);
+
   const socket = (): void => {
     if (!intake?.isConnected()) throw new Error("The socket is closed.");
   };
@@ -188,7 +192,8 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
       ? `The playground is at ${url}/`
       : `Countersign is ready (role: ${role}). Health and metrics are at ${url}/readyz and /metrics.`,
   );
-  if (!settings.model)
+  if (!outside.model) say("No model is set, so the bot takes no tasks. It serves the calls of clients.");
+  else if (!settings.model)
     say(
       "No model key is set, so it replays scripted answers for the example tasks. Set OPENAI_API_KEY to try any task.",
     );

@@ -2,6 +2,7 @@ import { wakeCallsOf } from "../actions/account.js";
 import { moveBatch } from "../actions/batch.js";
 import { meetDeadline } from "../actions/deadline.js";
 import { finishEdit } from "../actions/edit.js";
+import { meetClientDeadline } from "../actions/handover.js";
 import { redrawWaitingOn } from "../actions/inbox.js";
 import { fillPreviews } from "../actions/lookup.js";
 import { resumeAll } from "../actions/pause.js";
@@ -60,6 +61,7 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
       giveUp: async (step) => fail(await runIdOf(agent, step)),
     },
     batch: { run: (_, lease) => moveBatch(agent, lease) },
+    handover: { run: (action) => meetClientDeadline(agent, action) },
     edit: { run: (action) => finishEdit(agent, action) },
     redraw: { run: (group) => redrawWaitingOn(agent, group) },
     deadline: { run: (action) => meetDeadline(agent, action) },

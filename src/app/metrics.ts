@@ -10,7 +10,7 @@ import { passes } from "./waiting.js";
 /** Prometheus gives a scrape ten seconds by default. */
 const READ_MS = 8000;
 const approval = z.object({ tier: z.string(), waitedMs: z.number() });
-const OUTCOMES = /^action\.(succeeded|failed|unknown|rejected|expired|withdrawn|superseded)$/;
+const OUTCOMES = /^action\.(succeeded|failed|unknown|released|rejected|expired|withdrawn|superseded)$/;
 const proposal = z.object({ status: z.enum(["forbidden", "rejected"]) });
 
 /** What `/metrics` serves. Counters are this process's own; the gauges are read from Postgres at each scrape. */

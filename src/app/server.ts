@@ -13,6 +13,8 @@ export interface Routes {
   metrics: Metrics | null;
   slack: RequestListener | null;
   page: RequestListener | null;
+  /** Gives the listener for `/v1` and `/mcp`, or null while the policy has no clients. */
+  gateway: (() => Promise<RequestListener | null>) | null;
   signIn: ((request: IncomingMessage, response: ServerResponse) => Promise<void>) | null;
 }
 
@@ -21,7 +23,7 @@ function send(response: ServerResponse, status: number, body: string, type = "te
 }
 
 async function answer(
-  { checks, metrics, slack, page, signIn }: Routes,
+  { checks, metrics, slack, page, signIn, gateway }: Routes,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -43,6 +45,8 @@ async function answer(
   if (path === "/metrics" && metrics) return metrics.render().then(({ body, type }) => send(response, 200, body, type));
   if (path === "/slack/events" && request.method === "POST" && slack) return slack(request, response);
   if (path?.startsWith("/oauth/") && signIn) return signIn(request, response);
+  const forClients = path === "/mcp" || path?.startsWith("/v1/") ? await gateway?.() : null;
+  if (forClients) return forClients(request, response);
   return page ? page(request, response) : send(response, 404, "Not found.\n");
 }
 

@@ -2,11 +2,16 @@ import { mkdirSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Settings, SlackSettings } from "../config/settings.js";
-import type { ModelSettings } from "../model/model.js";
+import { ModelError, type Model, type ModelSettings } from "../model/model.js";
 import { standInSettings } from "../model/stand-in.js";
 
 /** Adds a part to stop, and how long that may take. */
 export type OnStop = (close: () => Promise<unknown>, ms?: number) => void;
+
+const refuse = (): Promise<never> => Promise.reject(new ModelError("No model is set up.", { retryable: false }));
+
+/** Where only the queue runs. It ends any run that is left from when there was a model. */
+export const NO_MODEL: Model = { structured: refuse, turn: refuse };
 
 async function replayingModel(onStop: OnStop): Promise<ModelSettings> {
   const { replayExamples } = await import("../playground/model/examples.js");
@@ -21,12 +26,14 @@ export async function withStandIns(
   settings: Settings,
   url: string,
   onStop: OnStop,
-): Promise<{ slack: SlackSettings; model: ModelSettings; page: RequestListener | null }> {
+): Promise<{ slack: SlackSettings; model: ModelSettings | null; page: RequestListener | null }> {
+  // Real people never get scripted answers.
+  if (settings.slack) return { slack: settings.slack, model: settings.model, page: null };
   const model = settings.model ?? (await replayingModel(onStop));
-  if (settings.slack) return { slack: settings.slack, model, page: null };
 
   const { startPlayground } = await import("../playground/playground.js");
   const { EXAMPLES } = await import("../playground/model/examples.js");
+  const { sampleClientLine } = await import("../playground/sample-client.js");
   mkdirSync(settings.dataFolder, { recursive: true });
   const file = join(settings.dataFolder, "playground.jsonl");
   const playground = await startPlayground({
@@ -34,6 +41,7 @@ export async function withStandIns(
     pageUrl: `${url}/`,
     scripted: settings.model === null,
     examples: EXAMPLES,
+    clientLine: settings.origin === "sample" ? sampleClientLine(url) : undefined,
   });
   onStop(() => playground.close());
   const { botToken, appToken, apiUrl, handlePage } = playground;

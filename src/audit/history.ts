@@ -18,6 +18,7 @@ const proposed = z.object({
   replaces: z.string().nullish(),
   requester: person,
   channel: z.string(),
+  client: z.string().optional(),
   facts: z.object({ shown: z.array(z.object({ label: z.string(), value: z.unknown().optional() })) }).optional(),
   requirement: z.object({
     tier: z.string(),
@@ -56,6 +57,8 @@ export interface ActionHistory {
   run: string | null;
   askedAt: string;
   requester: RecordedPerson;
+  /** The program that asked in the requester's name, if one did. */
+  client: string | null;
   channel: string;
   tool: string;
   /** The canonical JSON that was signed. */
@@ -105,7 +108,7 @@ function read<T>(schema: z.ZodType<T>, { id, kind, data }: StoredEvent): T {
 }
 
 export function beginHistory(event: StoredEvent): ActionHistory {
-  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason, facts } = read(
+  const { requester, client, channel, tool, args, digest, why, requirement, status, replaces, reason, facts } = read(
     proposed,
     event,
   );
@@ -114,6 +117,7 @@ export function beginHistory(event: StoredEvent): ActionHistory {
     run: event.run,
     askedAt: event.at,
     requester,
+    client: client ?? null,
     channel,
     tool,
     args,

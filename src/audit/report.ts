@@ -13,6 +13,8 @@ export interface ReportFilter {
   person?: string;
   /** A name or a glob. */
   tool?: string;
+  /** The name of the client that asked. */
+  client?: string;
   tier?: string;
   /** Its latest status. */
   outcome?: string;
@@ -55,6 +57,7 @@ export async function* reportActions(database: Database, filter: ReportFilter = 
   const fitsTool = filter.tool ? picomatch(filter.tool, { dot: true, nonegate: true }) : (): boolean => true;
   const isWanted = (history: ActionHistory): boolean =>
     fitsTool(history.tool) &&
+    history.client === (filter.client ?? history.client) &&
     history.tier === (filter.tier ?? history.tier) &&
     history.outcome === (filter.outcome ?? history.outcome) &&
     (!person || involves(history, person));

@@ -54,7 +54,8 @@ class Tally {
     this.#outcomes.set(outcome, (this.#outcomes.get(outcome) ?? 0) + 1);
     // Histories come oldest first.
     if (outcome === "pending") this.#waitingSince ??= askedAt;
-    if (outcome === "succeeded") this.#addSums(JSON.parse(history.args) as Record<string, unknown>);
+    if (outcome === "succeeded" || outcome === "released")
+      this.#addSums(JSON.parse(history.args) as Record<string, unknown>);
     this.#addDecision(history);
   }
 

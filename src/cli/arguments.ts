@@ -21,6 +21,13 @@ export function parseMoment(text: string, edge: "start" | "end"): Date {
   return new Date(edge === "start" ? start : start + (time ? 1 : UNIT_MS.d));
 }
 
+/** In milliseconds. Node's timers hold no more than 24 days. */
+export function parseTimeout(text: string): number {
+  const ms = durationOf(text);
+  if (!ms || ms > 24 * UNIT_MS.d) throw new InvalidArgumentError("Write a number and s, m, h or d, up to 24d.");
+  return Math.ceil(ms);
+}
+
 export function parseHash(text: string): string {
   const hash = text.trim().toLowerCase();
   if (!/^[0-9a-f]{64}$/.test(hash)) throw new InvalidArgumentError("A head is 64 hexadecimal digits.");

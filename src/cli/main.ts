@@ -1,17 +1,17 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import { TIERS } from "../policy/policy.js";
-import { parseHash, parseMoment, parseCount, parseRunId } from "./arguments.js";
+import { parseHash, parseMoment, parseCount, parseRunId, parseTimeout } from "./arguments.js";
 import { report } from "./failure.js";
 import { version } from "./package.js";
 import { visibleLines } from "./print.js";
 
 /** A command's file loads only when it runs, so that a short command does not wait for Bolt or BullMQ. */
 function lazily<Options>(
-  load: () => Promise<{ run: (options: Options, ...args: string[]) => Promise<void> }>,
+  load: () => Promise<{ run: (options: Options, ...args: never[]) => Promise<void> }>,
 ): (this: Command) => Promise<void> {
   return async function () {
-    await (await load()).run(this.optsWithGlobals() as Options, ...(this.processedArgs as string[]));
+    await (await load()).run(this.optsWithGlobals() as Options, ...(this.processedArgs as never[]));
   };
 }
 
@@ -27,7 +27,8 @@ const json = new Option("--json", "print JSON");
 const from = (text: string): Date => parseMoment(text, "start");
 const to = (text: string): Date => parseMoment(text, "end");
 
-const OUTCOMES = "pending approved running succeeded failed unknown rejected expired withdrawn superseded forbidden";
+const OUTCOMES =
+  "pending approved running succeeded failed unknown released rejected expired withdrawn superseded forbidden";
 
 function withFilters(command: Command): Command {
   return command
@@ -35,6 +36,7 @@ function withFilters(command: Command): Command {
     .option("--to <date>", "up to and including this UTC day or moment", to)
     .option("--person <person>", "the id, email or name of someone who asked or voted")
     .option("--tool <tool>", "a name or a glob")
+    .option("--client <client>", "the name of the client that asked")
     .addOption(new Option("--tier <tier>").choices(TIERS))
     .addOption(new Option("--outcome <outcome>", "the latest status").choices(OUTCOMES.split(" ")));
 }
@@ -107,6 +109,19 @@ function addCommands(): void {
   runs.command("cancel").description("cancel a run, and withdraw what has not started")
     .argument("<id>", "the run's id", parseRunId)
     .action(lazily(() => import("./runs/cancel.js")));
+
+  const timeout = new Option("--timeout <duration>", "how long to wait for approval").argParser(parseTimeout).default(parseTimeout("9m"), "9m");
+  program.command("exec").description("ask the gateway, and run a command once it is approved")
+    .argument("<command...>", "the command and its arguments, after --")
+    .option("--why <text>", "the reason, for the card")
+    .option("--task <text>", "what it is part of, such as a release")
+    .addOption(timeout)
+    // 2 could be the command's own exit code.
+    .exitOverride(({ exitCode }) => process.exit(exitCode && 125))
+    .action(lazily(() => import("./exec.js")));
+  program.command("hook").description("a pre-tool hook for Claude Code and Codex, which asks the gateway")
+    .addOption(timeout)
+    .action(lazily(() => import("./hook.js")));
 
   program.command("pause").description("stop every tool call from starting")
     .action(lazily(() => import("./pause.js")));

@@ -24,8 +24,9 @@ export function readConfiguration({ config }: CommonOptions): Configuration {
   return configuration.file === EXAMPLE ? { ...configuration, origin: "sample" } : configuration;
 }
 
-export function readEnvironment(): Environment {
-  const environment = loadEnvironment(surroundings());
+/** Given the configuration, it insists that Slack has something to serve: a model, or clients. */
+export function readEnvironment(configuration?: Configuration | null): Environment {
+  const environment = loadEnvironment(surroundings(), !configuration || configuration.policy.clients !== undefined);
   keepSecret(environment.secrets);
   return environment;
 }

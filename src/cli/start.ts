@@ -47,7 +47,8 @@ async function named(error: unknown, { host, port, databaseUrl }: Settings): Pro
 }
 
 export async function run({ role, paused = false, ...options }: Options): Promise<void> {
-  const settings = { ...readConfiguration(options), ...readEnvironment() };
+  const configuration = readConfiguration(options);
+  const settings = { ...configuration, ...readEnvironment(configuration) };
   const signalled = untilSignal(settings.shutdownMs);
   await joinNetwork();
   // Behind a pooler in the wrong mode, starting would seem to work.

@@ -71,6 +71,7 @@ export function parseConfiguration(
   const written = parsed.data;
   const isEmpty = Object.keys(written).every((key) => key === "$schema");
   const tools = toolsOf(written, dirname(resolve(file)));
+  const tokens = Object.values(written.clients ?? {}).map(({ token }) => token);
   const notices = { email: written.notices?.email ?? null, webhook: written.notices?.webhook ?? null };
   return {
     file: options.file,
@@ -79,7 +80,7 @@ export function parseConfiguration(
     policy,
     ruleLines: policy.rules.map((_, index) => source.lineOf(["rules", index])),
     factLines: (policy.facts ?? []).map(({ name }) => source.lineOf(["facts", name])),
-    tools: { ...tools, secrets: secretsOf(tools, notices, substitutions) },
+    tools: { ...tools, secrets: [...tokens, ...secretsOf(tools, notices, substitutions)] },
     plans: { approve: written.plans?.approve ?? "always" },
     instructions: written.instructions || null,
     limits: { ...DEFAULT_LIMITS, ...written.limits, ...(written.limits?.actions && { proposedActions: null }) },

@@ -37,7 +37,8 @@ export function loadNetwork(surroundings: Surroundings): NetworkSettings {
   return network;
 }
 
-export function loadEnvironment(surroundings: Surroundings): Environment {
+/** With `isModelOptional`, as when the policy has clients, Slack may be configured without a model. */
+export function loadEnvironment(surroundings: Surroundings, isModelOptional = false): Environment {
   const reader = new VariableReader(surroundings);
   const milliseconds = (name: string, least: number, usual: number): number =>
     Math.round((reader.read(name, decimal(least, 3600)) ?? usual) * 1000);
@@ -54,12 +55,14 @@ export function loadEnvironment(surroundings: Surroundings): Environment {
     leaseMs: milliseconds("COUNTERSIGN_LEASE_SECONDS", 0.1, 30),
     concurrency: reader.read("COUNTERSIGN_CONCURRENCY", count(1, 10_000)) ?? 64,
     shutdownMs: milliseconds("COUNTERSIGN_SHUTDOWN_SECONDS", 0, 30),
+    mcpHoldMs: milliseconds("COUNTERSIGN_MCP_HOLD_SECONDS", 0, 45),
     encryptionKey: reader.read("COUNTERSIGN_ENCRYPTION_KEY", text.min(16, "must be at least 16 characters long")),
     previousKey: reader.text("COUNTERSIGN_PREVIOUS_KEY"),
     logLevel: reader.read("COUNTERSIGN_LOG_LEVEL", choice(["debug", "info", "warn", "error", "silent"])) ?? "info",
   };
-  if (reader.text("SLACK_BOT_TOKEN") && !settings.model) {
-    const fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL and OPENAI_MODEL for a local server.";
+  if (reader.text("SLACK_BOT_TOKEN") && !settings.model && !isModelOptional) {
+    const fix =
+      "Set OPENAI_API_KEY, or OPENAI_BASE_URL and OPENAI_MODEL for a local server. To run only the queue, add clients to countersign.yaml.";
     reader.refuse("SLACK_BOT_TOKEN", `Slack is configured, but no model is. ${fix}`);
   }
   reader.refuseMisspelt();

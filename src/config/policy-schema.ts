@@ -61,6 +61,26 @@ const rule = section({
   }
 });
 
+const client = section({
+  token: spelt("at least 32 characters with no spaces. `openssl rand -hex 32` makes one", (written) =>
+    /^[!-~]{32,}$/.test(written) ? written : null,
+  ).describe('Its secret, of at least 32 characters, such as "${DEPLOY_BOT_TOKEN}".'),
+  owner: member
+    .refine((owner) => !owner.startsWith("@"), "must be one person, not a user group")
+    .describe("The user id or email of the person who is the requester of its calls."),
+  tools: listOf(toolPattern).describe("The tools that it may ask for, as names or globs."),
+});
+
+const clients = z
+  .record(z.string().regex(/^[a-zA-Z0-9][\w.-]{0,59}$/, "needs a name of up to 60 letters, digits, _, . and -"), client)
+  .superRefine((given, context) => {
+    for (const [name, { token }] of Object.entries(given)) {
+      const first = Object.keys(given).find((other) => given[other]?.token === token);
+      const message = `is also the token of ${first}. Give each client its own`;
+      if (first !== name) context.addIssue({ code: "custom", path: [name, "token"], message });
+    }
+  });
+
 export const policyShape = {
   groups: z
     .record(groupName, listOf(member))
@@ -74,6 +94,7 @@ export const policyShape = {
     .describe("What each tier asks. A rule's own keys replace these."),
   facts: factsSchema.optional().describe("Lookups and named values that rules read and cards show, in order."),
   rules: z.array(rule).optional().describe("All the rules that match a call combine to the strictest."),
+  clients: clients.optional().describe("Other agents and scripts that may ask for calls through the gateway."),
   access: section({
     groups: listOf(text).optional().describe("Only these groups may start runs. By default, every full member."),
     channels: listOf(channel).optional().describe("Runs may start only in these channels. By default, in any."),

@@ -1,10 +1,11 @@
+import { sha256 } from "../base/text.js";
 import { DEFAULT_NEEDS } from "../policy/combine.js";
-import type { Policy, Terms } from "../policy/policy.js";
+import type { Client, Policy, Terms } from "../policy/policy.js";
 import { factsOf } from "./facts.js";
 import type { WrittenPolicy, WrittenTerms } from "./policy-schema.js";
 
 /** Keys that were not given are left out, so that the policy is the same after a trip through JSON. */
-export function policyOf({ groups = {}, tiers, facts = {}, rules = [], access }: WrittenPolicy): Policy {
+export function policyOf({ groups = {}, tiers, facts = {}, rules = [], clients = {}, access }: WrittenPolicy): Policy {
   return {
     groups,
     tiers: {
@@ -21,12 +22,22 @@ export function policyOf({ groups = {}, tiers, facts = {}, rules = [], access }:
       ...(reason && { reason }),
       ...(preview && { preview: { tool: preview.tool, args: preview.args ?? {} } }),
     })),
+    ...(Object.keys(clients).length > 0 && { clients: clientsOf(clients) }),
     access: {
       groups: access?.groups ?? null,
       channels: access?.channels ?? null,
       directMessages: access?.directMessages ?? true,
     },
   };
+}
+
+function clientsOf(written: NonNullable<WrittenPolicy["clients"]>): Record<string, Client> {
+  return Object.fromEntries(
+    Object.entries(written).map(([name, { token, owner, tools }]) => [
+      name,
+      { tokenHash: sha256(token), owner, tools },
+    ]),
+  );
 }
 
 function termsOf({ need, channel, remind, escalate, expires }: WrittenTerms): Terms {

@@ -8,7 +8,7 @@ const SEAT = new RegExp(`^${TERMS}/need/[^/]*$`);
 const CONDITION = /^(rules\/\d+|facts\/[^/]*)\/when$/;
 const EXPRESSION = /^((rules\/\d+\/preview|facts\/[^/]*)\/args\/[^/]*|facts\/[^/]*\/value)$/;
 const GROUP = new RegExp(
-  String.raw`^(${TERMS}/escalate/to|(access/groups|(web|code|(mcpServers|httpTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
+  String.raw`^(${TERMS}/escalate/to|(access/groups|(web|code|(mcpServers|httpTools|externalTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
 );
 
 /** Checks expressions and the names of groups. It reads the file as written, so other mistakes do not hide these. */

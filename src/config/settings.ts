@@ -56,7 +56,7 @@ export interface Configuration {
 export interface Environment {
   /** Null for the playground. */
   slack: SlackSettings | null;
-  /** Null for the playground's scripted answers. */
+  /** Null for the playground's scripted answers or, with Slack, for the queue without the agent. */
   model: ModelSettings | null;
   network: NetworkSettings;
   databaseUrl: string | null;
@@ -74,6 +74,8 @@ export interface Environment {
   concurrency: number;
   /** How long SIGTERM waits for calls to finish. */
   shutdownMs: number;
+  /** How long `/mcp` holds a call before it answers that the call is waiting. */
+  mcpHoldMs: number;
   /** Encrypts what tools store, such as cookies. Null to derive a key from the bot token. */
   encryptionKey: string | null;
   /** What `encryptionKey`, or else the bot token, was before it was changed. */

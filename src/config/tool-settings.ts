@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type {
   DatabaseSettings,
+  ExternalToolSettings,
   HttpToolSettings,
   McpSettings,
   SourceSettings,
@@ -24,6 +25,9 @@ export function toolsOf(written: WrittenTools, folder: string): Omit<ToolSetting
       .map((module) => (typeof module === "string" ? { path: module } : module))
       .map((module) => ({ ...sourceOf(module), path: resolve(folder, module.path) })),
     httpTools: Object.fromEntries(Object.entries(httpTools).map(([name, tool]) => [name, httpToolOf(tool)])),
+    externalTools: Object.fromEntries(
+      Object.entries(written.externalTools ?? {}).map(([name, tool]) => [name, externalToolOf(tool)]),
+    ),
     databases: Object.fromEntries(Object.entries(databases).map(([name, each]) => [name, databaseOf(each)])),
     web: webOf(web, folder),
     code: code === false ? null : { ...sourceOf(sandbox), ...memory },
@@ -69,6 +73,11 @@ function httpToolOf(tool: Written<"httpTools">[string]): HttpToolSettings {
     idempotent: tool.idempotent ?? false,
     sendRequester: tool.sendRequester,
   };
+}
+
+function externalToolOf(tool: Written<"externalTools">[string]): ExternalToolSettings {
+  const { description, input, readOnly = false, timeout = 10 * 60_000, allow = null } = tool;
+  return { description, input: { type: "object", ...input }, readOnly, timeoutMs: timeout, allow };
 }
 
 function databaseOf(database: Written<"databases">[string]): DatabaseSettings {

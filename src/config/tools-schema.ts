@@ -2,23 +2,31 @@ import { z } from "zod";
 import { mcpServer } from "./mcp-schema.js";
 import { headers, sendRequester, sourceShape, verbatim } from "./source-schema.js";
 import { isMapping } from "./substitute.js";
-import { address, choice, count, flag, section, spelt, text } from "./values.js";
+import { address, choice, count, duration, flag, listOf, section, spelt, text } from "./values.js";
 
-const httpToolName = z
+const toolName = z
   .string()
   .regex(/^[\w-]{1,64}$/, "needs a name of up to 64 letters, digits, _ and -")
   .refine((name) => name !== "ask_user" && name !== "replan", "is one of the agent's own functions. Rename it");
+
+const inputSchema = z
+  .record(z.string(), z.json())
+  .refine((schema) => (schema.type ?? "object") === "object", { error: "must be object", path: ["type"] });
+
+const externalTool = section({
+  description: text.describe("What the tool does."),
+  input: inputSchema.optional().describe("A JSON Schema for the arguments. By default, any object."),
+  readOnly: flag.optional().describe("Whether it changes nothing. False by default."),
+  timeout: duration(1).optional().describe("How long after its claim the client's result is due. 10m by default."),
+  allow: listOf(text).optional().describe("Only clients whose owner is in these groups may use it."),
+});
 
 const httpTool = section({
   description: text.describe("What the tool does, for the model and the card."),
   method: choice(["GET", "POST", "PUT", "PATCH", "DELETE"]).optional().describe("GET by default."),
   url: address("https", "http").describe("May hold {argument} in its path and query."),
   headers,
-  input: z
-    .record(z.string(), z.json())
-    .refine((schema) => (schema.type ?? "object") === "object", { error: "must be object", path: ["type"] })
-    .optional()
-    .describe("A JSON Schema for the arguments. By default there are none."),
+  input: inputSchema.optional().describe("A JSON Schema for the arguments. By default there are none."),
   readOnly: flag.optional().describe("Whether it changes nothing. By default, true for GET only."),
   idempotent: flag.optional().describe("Whether the server honours Idempotency-Key. False by default."),
   sendRequester,
@@ -74,7 +82,11 @@ export const toolsShape = {
     .array(z.union([text, module]))
     .optional()
     .describe("Files that export tools made with defineTool."),
-  httpTools: z.record(httpToolName, httpTool).optional().describe("Tools that each make one HTTP request."),
+  httpTools: z.record(toolName, httpTool).optional().describe("Tools that each make one HTTP request."),
+  externalTools: z
+    .record(toolName, externalTool)
+    .optional()
+    .describe("Tools that a client runs itself, once they are approved. The agent never sees them."),
   databases: z
     .record(databaseName, database)
     .optional()

@@ -69,7 +69,7 @@ function dmTimesOf({ directory, messages }: Workspace): Screen["dmTimes"] {
 export function screenOf(
   workspace: Workspace,
   me: string,
-): Omit<Screen, "bot" | "botConnected" | "scripted" | "examples"> {
+): Omit<Screen, "bot" | "botConnected" | "scripted" | "examples" | "clientLine"> {
   const { directory, views } = workspace;
   const channels = [...directory.channels.values()].filter((channel) => channel.members.includes(me));
   const sees = (it: Message): boolean => (it.visibleTo ?? me) === me && channels.some(({ id }) => id === it.channel);

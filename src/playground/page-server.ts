@@ -35,7 +35,7 @@ export class PageServer {
   readonly #workspace: Workspace;
   readonly #gestures: Gestures;
   readonly #delivery: Delivery;
-  readonly #guide: Pick<Screen, "scripted" | "examples">;
+  readonly #guide: Pick<Screen, "scripted" | "examples" | "clientLine">;
   readonly #streams = new Set<ServerResponse>();
   #closed = false;
 
@@ -43,7 +43,7 @@ export class PageServer {
     workspace: Workspace,
     gestures: Gestures,
     delivery: Delivery,
-    guide: Pick<Screen, "scripted" | "examples">,
+    guide: Pick<Screen, "scripted" | "examples" | "clientLine">,
   ) {
     this.#workspace = workspace;
     this.#gestures = gestures;

@@ -37,6 +37,8 @@ export interface PlaygroundOptions {
   scripted?: boolean;
   /** With any, the workspace also has #support, with a complaint and an alert in it. */
   examples?: Example[];
+  /** A shell command that asks for a call as a client, for the guide to show. */
+  clientLine?: string;
   scopes?: string[];
   rateLimits?: boolean;
   /** How long the bot has to acknowledge, and how long a trigger lasts. Slack gives 3,000 for each. */
@@ -85,7 +87,7 @@ export interface Playground {
 
 /** Starts a strict stand-in for Slack on loopback. */
 export async function startPlayground(options: PlaygroundOptions = {}): Promise<Playground> {
-  const { file, port = 0, scripted = false, examples = [] } = options;
+  const { file, port = 0, scripted = false, examples = [], clientLine } = options;
   const { ackMs = 3000, triggerMs = 3000, retryDelaysMs = [0, 2000, 20_000] } = options;
   const keepLog = file === undefined;
   const journal = new Journal(file);
@@ -99,7 +101,7 @@ export async function startPlayground(options: PlaygroundOptions = {}): Promise<
   });
   const gestures = new Gestures(workspace, delivery, triggerMs);
   const api = new WebApi(workspace, sockets, keepLog);
-  const page = new PageServer(workspace, gestures, delivery, { scripted, examples });
+  const page = new PageServer(workspace, gestures, delivery, { scripted, examples, clientLine });
   const apps = new Apps(workspace);
   // Before anything listens: these messages are from before the bot's time.
   if (examples.length > 0) openSupport(workspace, gestures, apps);

@@ -34,7 +34,10 @@ export function variablesOf(call: Call): Variables {
     facts,
     now: call.now,
   };
-  return { byName, facts, doubts: new Map(), vanishedChannels: [] };
+  // Otherwise a rule that is strict only in some channel could be avoided by asking through a client.
+  const unknowable = call.client ? ["channel", "channelName"] : [];
+  const doubts = new Map(unknowable.map((name) => [name, "a client's call comes from no channel"]));
+  return { byName, facts, doubts, vanishedChannels: [] };
 }
 
 /** Why the value at this path, or a part of it, is in doubt; null if it is not. */

@@ -1,4 +1,5 @@
 import canonicalize from "canonicalize";
+import { clientNamed } from "./clients.js";
 import { combine, defaultRule, type Demand, rank } from "./combine.js";
 import { expressionsOfFact } from "./condition.js";
 import { implies } from "./implication.js";
@@ -26,6 +27,7 @@ export function describeLoosening(old: Policy, next: Policy): string[] {
     ...(old.facts ?? []).flatMap((fact) => lostEvidence(fact, next)),
     ...changedGroups(old, next),
     ...widerAccess(old.access, next.access),
+    ...widerClients(old, next),
   ];
   return [...new Set(sentences)];
 }
@@ -160,6 +162,18 @@ function changedGroups(old: Policy, next: Policy): string[] {
     return [
       ...(joined && isNews ? [`The group ${group} now includes ${joined}.`] : []),
       ...(left && leavingMatters ? [`The group ${group} no longer includes ${left}.`] : []),
+    ];
+  });
+}
+
+function widerClients(old: Policy, next: Policy): string[] {
+  return Object.entries(next.clients ?? {}).flatMap(([name, { tokenHash, owner, tools }]) => {
+    const [before, subject] = [clientNamed(old, name), `The client ${code(name)}`];
+    const added = tools.filter((pattern) => !before?.tools.some((glob) => contains(glob, pattern)));
+    return [
+      ...(added.length > 0 ? [`${subject} can now ask for ${added.map(code).join(", ")}.`] : []),
+      ...(before?.owner === owner ? [] : [`${subject} now asks in the name of ${code(owner)}.`]),
+      ...(before && before.tokenHash !== tokenHash ? [`${subject} has a new token.`] : []),
     ];
   });
 }

@@ -56,6 +56,16 @@ export interface LookupFact extends NamedFact {
 /** Evidence about a call besides its arguments: the result of a lookup, or a named CEL expression. */
 export type Fact = LookupFact | (NamedFact & { value: string });
 
+/** A program that may ask for calls through the gateway. */
+export interface Client {
+  /** The SHA-256 of its token. The token itself is never stored. */
+  tokenHash: string;
+  /** The requester of its calls: a user id or a lower-case email. */
+  owner: string;
+  /** Names or globs. */
+  tools: string[];
+}
+
 /** Plain JSON, because Postgres holds the one that every process judges by. */
 export interface Policy {
   /** Members are user ids, lower-case emails, or lower-case `@user-group` handles. */
@@ -65,6 +75,8 @@ export interface Policy {
   rules: Rule[];
   /** In the order written. Absent when there are none, so that a policy without facts keeps its hash. */
   facts?: Fact[];
+  /** By name. Absent when there are none, for the same reason. */
+  clients?: Record<string, Client>;
   /** Who may start runs, and where. Null puts no limit. Channels are `#name`s or ids. */
   access: { groups: string[] | null; channels: string[] | null; directMessages: boolean };
   /**
@@ -92,6 +104,8 @@ export interface Call extends Totals {
   channel: string;
   /** `#name`, or empty in a direct message. */
   channelName: string;
+  /** The client that asks, if one does. Its calls come from no channel, so a condition on the channel fails. */
+  client?: string | null;
   /** The `values` that `gatherFacts` gave. A condition fails if it reads a fact, `now` or `same` that is not given. */
   facts?: Record<string, unknown>;
   now?: Date;

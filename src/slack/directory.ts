@@ -93,6 +93,12 @@ export class Directory {
     return this.#sync(membersOf(policy, Object.keys(policy.groups)), SYNC_BUDGET);
   }
 
+  /** Looks up whoever has this address. Throws if Slack does not answer. */
+  async lookUpEmail(email: string): Promise<void> {
+    const user = await this.#askSlack("users.lookupByEmail", { email });
+    if (user) await this.#save([user], await this.#namedUserGroups());
+  }
+
   /** Looks up the members of groups that a card is about to name. True if that may have brought news. */
   async lookUpGroups(policy: Policy, groups: string[]): Promise<boolean> {
     const named = membersOf(policy, groups);

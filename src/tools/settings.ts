@@ -66,6 +66,12 @@ export interface HttpToolSettings extends SourceSettings {
   sendRequester?: boolean;
 }
 
+export interface ExternalToolSettings extends Omit<SourceSettings, "concurrency"> {
+  description: string;
+  input: JsonObject;
+  readOnly: boolean;
+}
+
 export interface DatabaseSettings extends SourceSettings {
   url: string;
   /** For the tools that only read. */
@@ -98,6 +104,7 @@ export interface ToolSettings {
   mcpServers: Record<string, McpSettings>;
   modules: ModuleSettings[];
   httpTools: Record<string, HttpToolSettings>;
+  externalTools?: Record<string, ExternalToolSettings>;
   databases: Record<string, DatabaseSettings>;
   /** Null until a site is listed. */
   web: WebSettings | null;

@@ -22,6 +22,8 @@ export async function openSources(settings: ToolSettings, opening: Opening): Pro
     for (const [name, tool] of Object.entries(settings.httpTools)) {
       sources.push((await import("./http/source.js")).openHttpTool(name, tool, opening.hide));
     }
+    if (settings.externalTools && Object.keys(settings.externalTools).length > 0)
+      sources.push((await import("./external.js")).openExternalTools(settings.externalTools));
     for (const [name, database] of Object.entries(settings.databases)) {
       sources.push((await import("./database/source.js")).openDatabase(name, database));
     }

@@ -22,6 +22,8 @@ export interface ToolSpec {
   timeoutMs: number;
   /** The server at which the requester must have connected their own account, if the tool runs under that. */
   account?: string;
+  /** Set if a client runs it, and we only hand over the approved arguments. */
+  external?: true;
   /** A hash of all that an approval relies on. When it changes, waiting actions are superseded. */
   definition: string;
 }

@@ -40,6 +40,7 @@ const action = (changes: Partial<Action> = {}) =>
     requirement: HIGH,
     escalatedTo: null,
     editable: true,
+    external: false,
     remindAt: null,
     createdAt: new Date(0),
     ...changes,

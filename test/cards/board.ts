@@ -75,6 +75,7 @@ export function action({ args = { order: "1042", amount: 900 }, signed = [], ...
     tool,
     readOnly: specOf(tool).readOnly,
     editable: true,
+    external: false,
     args: freeze(args),
     digest,
     why: "The customer returned it.",

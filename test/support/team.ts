@@ -91,7 +91,10 @@ export async function startTeam(options: TeamOptions = {}) {
     });
     const settings = {
       ...parseConfiguration(yaml, { file: join(folder, "countersign.yaml"), variables }),
-      ...loadEnvironment({ env: { COUNTERSIGN_SHUTDOWN_SECONDS: "2", ...variables }, cwd: folder }),
+      ...loadEnvironment(
+        { env: { COUNTERSIGN_SHUTDOWN_SECONDS: "2", ...variables }, cwd: folder },
+        "clients" in config,
+      ),
       port: 0,
     };
     const logTo = { write: (line: string) => void logs.push(line) };

@@ -6,7 +6,7 @@ export interface FilterOptions extends Omit<ReportFilter, "before"> {
   to?: Date;
 }
 
-export function filterOf({ from, to: before, person, tool, tier, outcome }: FilterOptions): ReportFilter {
+export function filterOf({ from, to: before, person, tool, client, tier, outcome }: FilterOptions): ReportFilter {
   if (from && before && from >= before) throw new UsageError("--from is after --to, so no action could match.");
-  return { from, before, person, tool, tier, outcome };
+  return { from, before, person, tool, client, tier, outcome };
 }

@@ -58,6 +58,7 @@ const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
     it.inquiries.map(({ asker, question, answer }) => `${asker}: ${question} (${answer ?? "no answer"})`).join("; "),
   result: (it) => it.result,
   result_digest: (it) => it.resultDigest,
+  client: (it) => it.client,
 };
 
 async function* asCsv(histories: Histories): AsyncGenerator<string> {
@@ -84,7 +85,7 @@ function tableRow(history: ActionHistory): string[] {
   const refusers = rejections(history).map(({ name }) => cut(name, 24));
   return [
     clock(askedAt),
-    cut(requester.name, 24),
+    history.client ? `${history.client} (for ${cut(requester.name, 24)})` : cut(requester.name, 24),
     tool,
     `${tier} (${rule === null ? "default" : `rule ${rule}`})`,
     `${signers.join(", ") || "-"}${history.escalatedTo ? ` (escalated by ${history.escalatedBy ?? "its timer"})` : ""}`,

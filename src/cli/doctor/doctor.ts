@@ -47,7 +47,7 @@ function describeNetwork({ httpProxy, httpsProxy, authorities }: NetworkSettings
 
 async function examine(options: CommonOptions, mistakes: Set<string>): Promise<Finding[]> {
   const configuration = attempt(() => readConfiguration(options), mistakes);
-  const environment = attempt(readEnvironment, mistakes);
+  const environment = attempt(() => readEnvironment(configuration), mistakes);
   const storage = attempt(readStorage, mistakes);
   // A mistake in the network's settings is among the environment's.
   const isOnline = await joinNetwork().then(

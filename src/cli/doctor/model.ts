@@ -92,7 +92,11 @@ async function checkSchemas(model: Model, specs: ToolSpec[]): Promise<Finding[]>
 /** The two kinds of request that a run makes, then a long one, and the tools' schemas. */
 export async function checkModel(settings: ModelSettings | null, specs: Promise<ToolSpec[]>): Promise<Finding[]> {
   if (!settings)
-    return [skipped("None is set, so the playground replays its example tasks. Set OPENAI_API_KEY to use one.")];
+    return [
+      skipped(
+        "None is set, so the playground replays its example tasks, and Slack gets only the queue. Set OPENAI_API_KEY to use one.",
+      ),
+    ];
   const findings: Finding[] = [];
   try {
     const model = openModel(settings);

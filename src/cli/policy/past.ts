@@ -20,6 +20,7 @@ export interface PastAction extends Pick<Action, Stored | "digest" | "repeat" | 
   requester: Profile;
   channel: string;
   channelName: string;
+  client: string | null;
   ticks: string[];
   /** The data of its `action.proposed` event, as JSON text. It is read only if the policy has a use for it. */
   proposed: string | null;
@@ -52,6 +53,7 @@ const PAST = `
   select a.id, a.scope_id as "scopeId", a.tool, a.args, a.digest, a.read_only as "readOnly", a.status, a.judged,
     a.created_at as "createdAt", a.changed_at as "changedAt", a.repeat, a.replaces, a.caution,
     a.edited_by as "editedBy", a.requirement -> 'need' as need, s.channel, s.channel_name as "channelName", s.ticks,
+    s.client,
     json_build_object('id', p.id, 'name', p.name, 'email', p.email, 'timeZone', p.time_zone,
       'standing', p.standing, 'userGroups', p.user_groups) as requester, e.data as proposed
   from actions a join scopes s on s.id = a.scope_id join people p on p.id = a.requester
@@ -112,6 +114,7 @@ function recall(
     requester: asRequester(policy, action.requester),
     channel: action.channel,
     channelName: action.channelName,
+    client: action.client,
     ...totals,
     now: action.createdAt,
     same: same ?? undefined,

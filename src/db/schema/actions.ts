@@ -60,6 +60,8 @@ export type ActionStatus =
   | "succeeded"
   | "failed"
   | "unknown"
+  /** A client has claimed it, and said that it would report no result. */
+  | "released"
   | "rejected"
   | "expired"
   | "withdrawn"
@@ -74,6 +76,8 @@ export type ActionCause =
   | "change_requested"
   /** A signer left it out of a card for several calls. That rejects this row alone. */
   | "unticked"
+  /** Its client has claimed it and will report nothing. It keeps its lookups locked until its time-out. */
+  | "unreported"
   /** It is approved, and waits because its facts cannot be looked up again. */
   | "lookup_failed"
   /** It is approved, and waits for its requester to connect their account. */
@@ -103,6 +107,8 @@ export const actions = pgTable(
     definition: text().notNull(),
     readOnly: boolean().notNull(),
     editable: boolean().notNull(),
+    /** Whether its client runs it. The work that moves a batch leaves it alone. */
+    external: boolean().notNull().default(false),
     /** Canonical JSON. */
     args: text().notNull(),
     digest: text().notNull(),
@@ -152,6 +158,9 @@ export const actions = pgTable(
       .on(table.digest, table.changedAt)
       .where(sql`not ${table.readOnly}`),
     index().on(table.requester, table.tool, table.createdAt),
+    index("actions_open")
+      .on(table.requester)
+      .where(sql`${table.status} in ('pending', 'approved')`),
     index("actions_waiting")
       .on(table.createdAt)
       .where(sql`${table.status} in ('pending', 'unknown')`),

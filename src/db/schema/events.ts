@@ -8,7 +8,7 @@ export type EventKind =
   | `question.${"asked" | "answered"}`
   | `action.${"proposed" | "voted" | "unsigned" | "escalated" | "resent" | "delayed"}`
   | `inquiry.${"asked" | "answered"}`
-  | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
+  | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown" | "released"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`
   | `calls.${"paused" | "resumed"}`
   | `account.${"connected" | "disconnected" | "expired"}`

@@ -7,6 +7,7 @@ export type WorkKind =
   | "step"
   | "review"
   | "batch"
+  | "handover"
   | "edit"
   | "deadline"
   | "preview"

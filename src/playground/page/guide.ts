@@ -85,8 +85,32 @@ function drawKeyHelp(): HTMLElement {
   );
 }
 
+function drawClientHelp(line: string): HTMLElement {
+  const note = el("small", { role: "status" });
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(line);
+      note.textContent = " Copied.";
+    } catch {
+      note.textContent = " The browser would not copy it. Select the line instead.";
+    }
+  };
+  return el(
+    "div",
+    { class: "client" },
+    el("h3", {}, "Or ask as another program"),
+    el(
+      "p",
+      {},
+      "Scripts and other agents share the queue. Run this in a terminal, and its card appears in #approvals.",
+    ),
+    el("pre", {}, line),
+    el("p", {}, button({ class: "link" }, copy, "Copy the line"), note),
+  );
+}
+
 export function drawGuide(): HTMLElement {
-  const { examples, scripted } = state.screen;
+  const { examples, scripted, clientLine } = state.screen;
   const card = (it: Example): HTMLElement =>
     button(
       { class: "example", "aria-label": it.title, title: it.task },
@@ -109,6 +133,7 @@ export function drawGuide(): HTMLElement {
     ),
     examples.length > 0 && el("h3", {}, "Start with an example"),
     el("div", { class: "examples" }, ...examples.map(card)),
+    clientLine && drawClientHelp(clientLine),
     scripted && drawKeyHelp(),
     el(
       "small",

@@ -241,6 +241,8 @@ export interface Screen {
   botConnected: boolean;
   scripted: boolean;
   examples: Example[];
+  /** A shell command that asks for a call as the sample client. */
+  clientLine?: string;
   people: Member[];
   groups: UserGroup[];
   channels: Channel[];

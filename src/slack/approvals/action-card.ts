@@ -21,6 +21,7 @@ import { clickLines, editOf, evidence, factsOf, signedTextOf, summaryOf, warning
 import { excerptOf, mayBeFolded } from "./payload.js";
 import {
   askedBy,
+  askedByClient,
   askerOf,
   detailsButton,
   headline,
@@ -32,6 +33,7 @@ import {
   standingLines,
   STATUS,
   terms,
+  whoRuns,
   type Place,
 } from "./wording.js";
 
@@ -58,7 +60,12 @@ export function actionBlocks(board: Board, bundle: Bundle, place: Place, depth: 
     paragraph(headline(bundle), ...clickLines(action, depth === "review" ? 2000 : 200)),
     ...payloadBlocks(action, depth),
     ...evidence(board, action, depth !== "excerpt"),
-    paragraph(...someLines(warnings, 1400), askedBy(board, place), [bold("Why: "), line(action.why, 600)]),
+    paragraph(
+      ...someLines(warnings, 1400),
+      askedBy(board, place),
+      [bold("Why: "), line(action.why, 600)],
+      ...whoRuns(board, [action]),
+    ),
     ...inquiryBlocks(board, bundle.actions, depth !== "excerpt"),
     paragraph(...standingLines(board, bundle)),
     terms(action),
@@ -84,7 +91,10 @@ function draw(board: Board, bundle: Bundle, place: Place, isWhole: boolean): Kno
     const typed = place === "thread" && isWhole && board.takesTyping ? [invitation(action)] : [];
     return [...actionBlocks(board, bundle, place, depth), signingButtons(bundle, place, isWhole), ...typed];
   }
-  const ending = [...(place === "thread" ? [] : [askedBy(board, place)]), ...outcome(board, [action])];
+  const ending = [
+    ...(place === "thread" ? askedByClient(board) : [askedBy(board, place)]),
+    ...outcome(board, [action]),
+  ];
   return [
     paragraph(headline(bundle), ...clickLines(action).slice(0, 1)),
     ...(action.args === "{}" ? [] : payloadBlocks(action, depth)),
@@ -117,7 +127,7 @@ export function actionCard(board: Board, bundle: Bundle, place: Place): Content 
 export function unknownCard(board: Board, action: Action): Content {
   const { id, tool, status, reason } = action;
   const head = [
-    paragraph([bold(`${STATUS[status].join(" ")}: `), code(tool)]),
+    paragraph([bold(`${STATUS[status].join(" ")}: `), code(tool)], ...askedByClient(board)),
     ...preformatted(cut(signedTextOf(action), 2000)),
   ];
   const asking = [

@@ -11,6 +11,7 @@ import { mayBeFolded } from "./payload.js";
 import { isBig, Rows, sharedLookupWarning, totalLine } from "./rows.js";
 import {
   askedBy,
+  askedByClient,
   askerOf,
   countedOf,
   describeCalls,
@@ -78,7 +79,7 @@ function closedCard(board: Board, bundle: Bundle, place: Place): KnownBlock[] {
   const troubleFirst = actions.toSorted((a, b) => Number(a.status === "succeeded") - Number(b.status === "succeeded"));
   const listed = troubleFirst.slice(0, 12).map((action) => `${STATUS[action.status][0]} ${rows.brief(action)}`);
   const others = actions.length > listed.length ? [`and ${plural(actions.length - listed.length, "other")}`] : [];
-  const ending = [...(place === "thread" ? [] : [askedBy(board, place)]), ...outcome(board, actions)];
+  const ending = [...(place === "thread" ? askedByClient(board) : [askedBy(board, place)]), ...outcome(board, actions)];
   return [
     paragraph(headline(bundle)),
     ...preformatted([...listed, ...others].join("\n")),

@@ -24,6 +24,7 @@ import { bundleCard } from "./bundle-card.js";
 import { summaryOf } from "./evidence.js";
 import { unknownCards } from "./unknown-together.js";
 import {
+  askedByClient,
   askerOf,
   countedOf,
   describeCalls,
@@ -68,7 +69,12 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const notBefore = quietUntil(actions);
   if (!first || !standing) {
     const blocks = [
-      paragraph(headline(bundle), ...briefLines(board, countedOf(bundle)), ...outcome(board, actions)),
+      paragraph(
+        headline(bundle),
+        ...briefLines(board, countedOf(bundle)),
+        ...askedByClient(board),
+        ...outcome(board, actions),
+      ),
       ...detailsButton(actions),
     ];
     const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
@@ -88,6 +94,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const body = paragraph(
     ["✋ ", bold("Waiting for approval: "), code(describeCalls(waiting))],
     ...briefLines(board, waiting),
+    ...askedByClient(board),
     [`It needs ${line(describeNeed(need), 200)}${others.length > 0 ? ` (${namesOf(board, others)})` : ""}`, ...where],
     ...(reason ? [[line(reason, 300)]] : []),
     ...escalationLines(board, first),

@@ -1,10 +1,10 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, inArray } from "drizzle-orm";
 import type { Action } from "../../actions/action.js";
 import { inboxOf } from "../../actions/inbox.js";
 import { currentPolicy } from "../../actions/policies.js";
 import { signerOf } from "../../actions/signers.js";
 import { plural } from "../../base/text.js";
-import { people } from "../../db/schema.js";
+import { people, scopes } from "../../db/schema.js";
 import type { Db } from "../../db/transaction.js";
 import { queueNotice } from "../../notices/queue.js";
 import { readPeople, readPerson, type Person } from "../../people/people.js";
@@ -12,12 +12,13 @@ import { Lease } from "../../queue/lease.js";
 import type { Again } from "../../queue/workers.js";
 import { permalink } from "../api.js";
 import { line, link, paragraph, type Line } from "../cards/blocks.js";
-import { nameOf, type Content } from "../cards/card.js";
+import { type Content } from "../cards/card.js";
 import { Delivery } from "../delivery/deliver.js";
 import { placeOf, readSent } from "../delivery/sent.js";
 import type { SlackServices } from "../services.js";
 import { signingKey } from "./board.js";
 import { inBrief } from "./cards.js";
+import { askerOf } from "./wording.js";
 
 // One message lists all that waits for a person. It is a card like any other, so it changes as things are decided.
 
@@ -78,9 +79,12 @@ async function reminderContent(slack: SlackServices, waiting: Action[][]): Promi
       listed.map(([first]) => first?.requester ?? null),
     ),
   };
-  const rows = listed.map((actions): Line => [
-    `• ${line(inBrief(actions), 200)} for ${nameOf(askers, actions[0]?.requester ?? "")}`,
-  ]);
+  const ids = listed.flatMap(([first]) => first?.scopeId ?? []);
+  const theirScopes = await slack.database.db.select().from(scopes).where(inArray(scopes.id, ids));
+  const rows = listed.flatMap((actions): Line[] => {
+    const scope = theirScopes.find(({ id }) => id === actions[0]?.scopeId);
+    return scope ? [[`• ${line(inBrief(actions), 200)} for ${askerOf({ ...askers, scope })}`]] : [];
+  });
   const url = await linkTo(slack, waiting[0]?.[0]);
   const end: Line = ["You can sign them in my Home tab.", ...(url ? [" ", link(url, "Open the card")] : [])];
   return {

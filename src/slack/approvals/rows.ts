@@ -8,7 +8,7 @@ import { bold, line, type Line } from "../cards/blocks.js";
 import type { Board } from "./board.js";
 import { factsOf, previewText, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
 import { compactPayloadOf } from "./payload.js";
-import { askedBy, type Place } from "./wording.js";
+import { askedBy, whoRuns, type Place } from "./wording.js";
 
 /** In a big batch's file the header comes first. Counting from here gives each call the number that a spreadsheet shows. */
 export const FIRST_ROW = 2;
@@ -48,6 +48,7 @@ export function readRows(typed: string, first: number, last: number): Set<number
 export class Rows {
   readonly #places: Map<string, number>;
   readonly #isMixed: boolean;
+  readonly #whoRuns: Line[];
   /** Set when every call has the same one, which the card then says once. */
   readonly sharedWhy: string | null;
 
@@ -57,6 +58,7 @@ export class Rows {
   ) {
     const first = isBig({ actions }) ? FIRST_ROW : 1;
     this.#places = new Map(actions.map(({ id }, index) => [id, index + first]));
+    this.#whoRuns = whoRuns(board, actions);
     this.#isMixed = actions.some(({ tool }) => tool !== actions[0].tool);
     this.sharedWhy = actions.every(({ why }) => why === actions[0].why) ? actions[0].why : null;
   }
@@ -95,6 +97,7 @@ export class Rows {
     return [
       askedBy(this.board, place),
       ...(this.sharedWhy === null ? [] : [[bold("Why: "), line(this.sharedWhy, 500)]]),
+      ...this.#whoRuns,
     ];
   }
 }

@@ -32,6 +32,7 @@ export const STATUS: Record<ActionStatus, [icon: string, label: string]> = {
   approved: ["⏳", "Approved"],
   running: ["⏳", "Approved"],
   succeeded: ["✅", "Done"],
+  released: ["✅", "Released"],
   failed: ["❌", "Failed"],
   unknown: ["❓", "Outcome unknown"],
   rejected: ["🚫", "Rejected"],
@@ -102,7 +103,7 @@ export function headline(bundle: Bundle): Line {
 }
 
 /** "Ines", or "deploy-bot (for Ines)". */
-export function askerOf(board: Board): string {
+export function askerOf(board: Pick<Board, "scope" | "people">): string {
   const { client, requester } = board.scope;
   return client ? `${line(client, 60)} (for ${nameOf(board, requester)})` : nameOf(board, requester);
 }
@@ -175,11 +176,34 @@ function successorInWords(board: Board, action: Action): string {
   return `The new call${changes && !action.bundle ? ` (${changes})` : ""} ${state}.`;
 }
 
+/** Says, before anyone signs, that it is not we who will make the call. */
+export function whoRuns({ scope }: Board, actions: Action[]): Line[] {
+  const external = actions.filter((action) => action.external);
+  if (external.length === 0) return [];
+  const all = actions.length === 1 ? "this" : "these";
+  const calls = external.length === actions.length ? all : describeCalls(external);
+  return [[`${line(scope.client ?? "Its client", 60)} will run ${calls} itself, once approved.`]];
+}
+
+function handoverInWords({ scope }: Board, { status, cause, reason }: Action): string {
+  const client = line(scope.client ?? "Its client", 60);
+  if (status === "released" || cause === "unreported") return `${client} has taken it to run, and reports no result.`;
+  if (status === "running") return `${client} is running it. The result will show here.`;
+  const obstacle = cause ? ` It could not start yet. ${line(reason ?? "", LONGEST_REASON)}` : "";
+  return `It waits for ${client} to run it, for an hour at most.${obstacle}`;
+}
+
+/** For a card that would not otherwise say who asked. The requester knows their own runs, but not each client's calls. */
+export function askedByClient(board: Board): Line[] {
+  return board.scope.client ? [askedBy(board, "thread")] : [];
+}
+
 function endingOf(board: Board, action: Action): string {
   const { status, cause, reason, endedBy } = action;
   const by = endedBy ? ` by ${nameOf(board, endedBy)}` : "";
   const because = line(reason ?? "", LONGEST_REASON);
   if (status === "approved" && board.paused) return "An admin has paused all calls. It runs when they resume.";
+  if (action.external && ["approved", "running", "released"].includes(status)) return handoverInWords(board, action);
   if (cause === "no_account") return `${because} It keeps its signatures, and starts when they have.`;
   if (status === "approved" && cause) return `It has not started, and keeps its signatures. I keep trying. ${because}`;
   // The same words for both, so that starting costs no update.

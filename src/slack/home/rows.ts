@@ -77,6 +77,7 @@ export function bundleRow(board: Board, bundle: Bundle, person: string): KnownBl
 
 function onTask(board: Board, blocks: KnownBlock[]): KnownBlock[] {
   const url = board.linkTo("thread");
+  if (!board.scope.title && board.scope.client) return blocks;
   return [
     paragraph([`For “${line(board.scope.title, 150)}”`, ...(url ? [" · ", link(url, "thread")] : [])]),
     ...blocks,
