@@ -95,7 +95,7 @@ export async function startTeam(options: TeamOptions = {}) {
         { env: { COUNTERSIGN_SHUTDOWN_SECONDS: "2", ...variables }, cwd: folder },
         "clients" in config,
       ),
-      port: 0,
+      port: Number(options.env?.PORT ?? 0),
     };
     const logTo = { write: (line: string) => void logs.push(line) };
     const started = await startApp(settings, {
