@@ -18,6 +18,7 @@ const SLOW = [
   "faults/paid-once",
   "examples/invoice",
   "faults/{bulk,checks,outages}",
+  "gateway/{commands,examples,playground}",
   "operations/{keeping,limits,roles,shutdown,watching}",
   "package/install",
   "playground/{crossed-clicks,page}",

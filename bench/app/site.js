@@ -43,9 +43,9 @@ export async function startSite({ servers, onStop }, { hasBudget = true, config 
       calls.push({ order: called, at: performance.now(), pid: app.child.pid });
       probeAgain();
     });
-    await app.prints(/Countersign is ready/);
+    const [, url] = await app.prints(/Countersign is ready.* at (\S+)\/readyz/);
     await slack.connected();
-    return app;
+    return { ...app, url };
   }
 
   /** Cards in #approvals that no request has claimed yet. */

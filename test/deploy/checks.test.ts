@@ -51,7 +51,7 @@ test.each([
   ["a schema that does not load", { "src/db/schema.ts": 'throw new Error("broken");' }, "did not confirm"],
   ["a file outside the journal", { "migrations/9999_stray.sql": "select 1;" }, "would never run"],
 ])("the migration check fails on %s", (_, files, complaint) => {
-  const folder = project(["src/db", "migrations", "drizzle.config.ts", "package.json"], files);
+  const folder = project(["src/base", "src/db", "migrations", "drizzle.config.ts", "package.json"], files);
   const result = run(".", ["node", "scripts/check-migrations.js", folder]);
   expect(result).toEqual({ status: 1, output: expect.stringContaining(complaint) });
 });

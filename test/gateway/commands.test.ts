@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { folderWith } from "../cli/cli.js";
-import { startGateway, TOKEN } from "./kit.js";
+import { CONFIG, startGateway, TOKEN } from "./kit.js";
 
 const at = (url: string) => folderWith({}, { COUNTERSIGN_URL: url, COUNTERSIGN_TOKEN: TOKEN });
 
@@ -59,6 +59,19 @@ test("the hook allows what was signed, as edited, and has no opinion on a tool t
   expect(await hook(url, bash("x".repeat(70_000)))).toMatchObject(denied("64 KB"));
   expect(await hook(url, bash("slow"), "--timeout", "1s")).toMatchObject(denied("in time"));
   expect(await team.sql("select from actions where status in ('pending', 'approved')")).toEqual([]);
+});
+
+test("policy apply adds a client and revokes its token, with no restart", async () => {
+  const team = await startGateway({ config: { clients: {} } });
+  const office = folderWith({}, { DATABASE_URL: team.databaseUrl });
+  async function statusWith(token: string) {
+    const clients = { bot: { token, owner: "sam@example.com", tools: ["deploy"] } };
+    office.write({ "countersign.yaml": JSON.stringify({ externalTools: CONFIG.externalTools, code: false, clients }) });
+    expect(await office.run("policy", "apply")).toMatchObject({ code: 0 });
+    return (await team.send("/v1/tools")).status;
+  }
+  expect((await team.send("/v1/tools")).status).toBe(404);
+  expect([await statusWith(TOKEN), await statusWith(`${TOKEN}-rotated`)]).toEqual([200, 401]);
 });
 
 test("the hook denies on a bare 404, and on input that it cannot read", async () => {
