@@ -30,6 +30,7 @@ test("with nothing set it is the playground, on loopback", () => {
     encryptionKey: null,
     previousKey: null,
     logLevel: "info",
+    mcpHoldMs: 45_000,
     secrets: [],
   });
 });
