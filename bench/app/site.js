@@ -35,8 +35,8 @@ export async function startSite({ servers, onStop }, { hasBudget = true, config 
   const calls = [];
   const sql = async (text, values) => (await pool.query(text, values)).rows;
 
-  async function startApp() {
-    const app = startChild(MAIN, ["start", "--config", config], { cwd: FOLDER, env });
+  async function startApp(variables = {}) {
+    const app = startChild(MAIN, ["start", "--config", config], { cwd: FOLDER, env: { ...env, ...variables } });
     onStop(app.stop);
     app.child.on("message", ({ called }) => {
       if (!called) return;

@@ -52,16 +52,18 @@ async function usageOver(app) {
 }
 
 export async function gateway(bench) {
-  const [site, target] = await Promise.all([startSite(bench), startTarget(bench)]);
+  const [site, target] = await Promise.all([startSite(bench, { config: "gateway.yaml" }), startTarget(bench)]);
   const token = randomBytes(32).toString("hex");
-  const variables = { PING_URL: target.url, BENCH_TOKEN: token };
-  const app = await site.startApp({ args: ["--config", "gateway.yaml"], variables });
+  const app = await site.startApp({ PING_URL: target.url, BENCH_TOKEN: token });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const send = async (url, body) =>
     (await fetch(url, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) })).json();
 
   const [direct, through] = [[], []];
+  const usage = async () => ({ ...(await app.ask("usage")), postgresMs: await bench.servers.cpuMs() });
+  let warm;
   for (const number of range(WARM_UP + SAMPLES)) {
+    if (number === WARM_UP) warm = await usage();
     direct.push(await timed(() => send(target.url, { number })));
     const call = async () => {
       const action = await send(`${app.url}/v1/actions?wait=55`, { tool: "ping", args: { number } });
@@ -69,6 +71,8 @@ export async function gateway(bench) {
     };
     through.push(await timed(call));
   }
+  const spent = await usage();
+  const perCall = (name) => (spent[name] - warm[name]) / SAMPLES;
 
   const calls = range(WAITING).map((number) => ({ tool: "deploy", args: { number } }));
   const { actions } = await send(`${app.url}/v1/batches`, { calls });
@@ -88,6 +92,9 @@ export async function gateway(bench) {
   return {
     directMs: median(direct.slice(WARM_UP)),
     gatewayMs: median(through.slice(WARM_UP)),
+    statements: perCall("statements"),
+    nodeMs: perCall("cpuMs"),
+    postgresMs: perCall("postgresMs"),
     waiting: WAITING,
     addedMb: waiting.rssMb - idle.rssMb,
     idlePerSecond: idle.perSecond,

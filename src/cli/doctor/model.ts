@@ -107,7 +107,12 @@ export async function checkModel(settings: ModelSettings | null, specs: Promise<
       (await makesCall(model)) ? ok("It made a tool call.") : failed(`It did not make a tool call when asked. ${fix}`),
     );
     if (settings.provider === "compatible") findings.push(await checkWindow(model));
-    findings.push(...(await checkSchemas(model, await specs)));
+    findings.push(
+      ...(await checkSchemas(
+        model,
+        (await specs).filter(({ external }) => !external),
+      )),
+    );
   } catch (error) {
     const prefix = variablePrefix(settings);
     findings.push(

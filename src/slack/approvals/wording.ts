@@ -116,8 +116,8 @@ export function askedBy(board: Board, place: Place): Line {
   const thread = isShown && place !== "thread" && board.linkTo("thread");
   return [
     bold("Asked by "),
-    ...(client ? [code(line(client, 60)), ", a program of ", who, ","] : [who]),
-    title && isShown ? ` for “${line(title, 200)}”` : "",
+    ...(client ? [code(line(client, 60)), ", a program of ", who] : [who]),
+    title && isShown ? `${client ? "," : ""} for “${line(title, 200)}”` : "",
     ...(thread ? [" · ", link(thread, "thread")] : []),
   ];
 }
@@ -182,7 +182,7 @@ export function whoRuns({ scope }: Board, actions: Action[]): Line[] {
   if (external.length === 0) return [];
   const all = actions.length === 1 ? "this" : "these";
   const calls = external.length === actions.length ? all : describeCalls(external);
-  return [[`${line(scope.client ?? "Its client", 60)} will run ${calls} itself, once approved.`]];
+  return [[bold(`${line(scope.client ?? "Its client", 60)} will run ${calls} itself`), ", once approved."]];
 }
 
 function handoverInWords({ scope }: Board, { status, cause, reason }: Action): string {
