@@ -6,7 +6,19 @@ import { fileURLToPath } from "node:url";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { register } from "tsx/esm/api";
 
-const ROWS = ["cycle", "backlog", "memory", "burst", "steps", "posts", "limits", "processes", "bulk", "model"];
+const ROWS = [
+  "cycle",
+  "backlog",
+  "memory",
+  "burst",
+  "steps",
+  "posts",
+  "limits",
+  "processes",
+  "bulk",
+  "model",
+  "gateway",
+];
 const here = fileURLToPath(new URL(".", import.meta.url));
 
 function rowsIn(list) {

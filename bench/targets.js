@@ -126,6 +126,31 @@ export const TARGETS = {
       row(`Mention to first sign of life, the model taking ${modelMs / 1000} s`, "signMs", modelMs / 10, ms),
     ];
   },
+  gateway({ directMs, gatewayMs, hookMs, execMs, waiting, addedMb, idlePerSecond, waitingPerSecond }) {
+    const start = (name, value) => [
+      `\`${name}\`: from its start to its first request`,
+      ms(value),
+      "under 300 ms",
+      atMost(value, 300),
+    ];
+    return [
+      [
+        "A `low` call through the gateway against the same call made directly",
+        `${ms(gatewayMs)} against ${ms(directMs)}`,
+        "at most 25 ms more",
+        atMost(gatewayMs - directMs, 25),
+      ],
+      [`${fixed(waiting)} waiting requests: resident memory added`, mb(addedMb), "under 50 MB", atMost(addedMb, 50)],
+      [
+        "The same: statements a second",
+        `${fixed(waitingPerSecond, 1)} against ${fixed(idlePerSecond, 1)}`,
+        "no more, give or take a round of the sealer",
+        atMost(waitingPerSecond, idlePerSecond + 0.4),
+      ],
+      start("hook", hookMs),
+      start("exec", execMs),
+    ];
+  },
   processes({ runs, shares, duplicates }) {
     const twice = Object.values(duplicates).reduce((sum, count) => sum + count);
     const verdict = twice === 0 && !shares.includes(0) ? "met" : "**missed**";

@@ -47,17 +47,20 @@ export async function startSite(
   const calls = [];
   const sql = async (text, values) => (await pool.query(text, values)).rows;
 
-  async function startApp() {
-    const app = startChild(join(product, "dist/cli/main.js"), ["start", "--config", config], { cwd: folder, env });
+  async function startApp(variables = {}) {
+    const app = startChild(join(product, "dist/cli/main.js"), ["start", "--config", config], {
+      cwd: folder,
+      env: { ...env, ...variables },
+    });
     onStop(app.stop);
     app.child.on("message", ({ called }) => {
       if (!called) return;
       calls.push({ order: called, at: performance.now(), pid: app.child.pid });
       probeAgain();
     });
-    await app.prints(/Countersign is ready/);
+    const [, url] = await app.prints(/Countersign is ready.* at (\S+)\/readyz/);
     await slack.connected();
-    return app;
+    return { ...app, url };
   }
 
   /** Cards in #approvals that no request has claimed yet. */

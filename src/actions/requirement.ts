@@ -11,7 +11,7 @@ import { NO_TOTALS } from "./totals.js";
 
 export interface Setting {
   policy: Policy;
-  scope: Pick<Scope, "channel" | "channelName">;
+  scope: Pick<Scope, "channel" | "channelName"> & Partial<Pick<Scope, "client">>;
   requester: Profile;
   now: Date;
 }
@@ -37,6 +37,7 @@ export function asCall(
     requester: { id: requester.id, email: requester.email, groups: groupsOf(policy, requester) },
     channel: scope.channel,
     channelName: scope.channelName,
+    client: scope.client,
     ...(totals ?? NO_TOTALS),
     facts,
     now,

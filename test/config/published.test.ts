@@ -60,7 +60,9 @@ test.each(samples)("the sample at $place is a whole configuration", ({ place, te
   const uses = [...text.matchAll(/(url: *["']?)?\$\{(?:env:)?(\w+)/gi)];
   const scheme = (name: string) => (/SMTP|MAIL/.test(name) ? "smtps" : name.startsWith("PROD_") ? "postgres" : "https");
   const url = (name: string) => `${scheme(name)}://example.com`;
-  const variables = Object.fromEntries(uses.map(([, isUrl, name]) => [name, isUrl ? url(name!) : "sample-value"]));
+  const variables = Object.fromEntries(
+    uses.map(([, isUrl, name]) => [name, isUrl ? url(name!) : `sample-value-of-${name}`.padEnd(32, "0")]),
+  );
   expect(() => parseConfiguration(text, { file: place, variables })).not.toThrow();
   expect(fitsSchema(parseYaml(text)) || fitsSchema.errors).toBe(true);
 });

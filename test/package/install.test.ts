@@ -120,6 +120,16 @@ describe.each(WAYS)("installed from %s", (_, make) => {
     expect(await ui.card("Finished", "What ran").innerText()).toContain("run_code");
   });
 
+  test("the client comes with its types, and needs no other file", async () => {
+    const source = `import { Countersign } from "countersign/client";
+      export const done: Promise<string> = new Countersign({ url: "", token: "" }).guard("a", { n: 1 }, ({ n }) => n.toFixed());`;
+    writeFileSync(join(home, "client.mts"), source);
+    await run(home, resolve("node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "client.mts");
+    const probe = 'console.log(Object.keys(await import("countersign/client")).join())';
+    expect(await run(home, NODE, "--input-type=module", "-e", probe)).toContain("Countersign");
+    expect(readFileSync(join(home, "node_modules/countersign/dist/client.js"), "utf8")).not.toMatch(/^import /m);
+  });
+
   test("defineTool comes with its types", async () => {
     const tool = (use: string) => `import { defineTool, z } from "countersign";
       export default defineTool({ name: "a", input: z.object({ count: z.number() }), run: ({ count }) => ${use} });`;

@@ -9,6 +9,7 @@ export type WorkKind =
   | "schedule"
   | "firing"
   | "batch"
+  | "handover"
   | "edit"
   | "deadline"
   | "preview"
