@@ -6,6 +6,12 @@ groups:
   approvers: [U0OMAR, U0WEN, U0PRIYA, U0INES]
   finance: [felix@example.com]
   admins: [U0ADA]
+  # Worked out for each call. Priya manages everyone, and Ada manages Priya.
+  manager:
+    from: '{"priya@example.com": "ada@example.com"}[?requester.email].orValue("priya@example.com")'
+
+# An approver who is away can name a deputy, in the Home tab.
+cover: { groups: [approvers], max: 30d }
 
 # low runs at once, medium waits for the requester, high waits for the team, forbidden never runs.
 tiers:
@@ -50,6 +56,16 @@ rules:
     tier: high
     reason: Refunds for late deliveries need two approvers.
 
+  - tool: ops_restart
+    tier: high
+    reason: A restart interrupts customers.
+    grant: { for: 1h, calls: 25, same: [service] } # signers may approve the next ones too
+
+  - tool: ops_give_access
+    tier: high
+    need: { manager: 1 }
+    reason: Access needs your manager.
+
 # The sample portal, which vendor.js serves. Keep the port: without one, every service on this machine is listed.
 web:
   sites:
@@ -57,6 +73,7 @@ web:
       secrets: { username: sample-buyer, password: sample-password } # write real ones as "${NAME}"
 
 modules:
+  - ./tools/ops.js
   - ./tools/shop.js
   - ./tools/travel.js
   - ./tools/vendor.js

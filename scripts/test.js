@@ -18,6 +18,7 @@ const SLOW = [
   "examples/invoice",
   "faults/{bulk,checks,outages}",
   "operations/{keeping,limits,roles,shutdown,watching}",
+  "organisation/{commands,stories}",
   "package/install",
   "playground/{crossed-clicks,page}",
   "services/{postgres,proxy,redis}",

@@ -1,6 +1,7 @@
 import canonicalize from "canonicalize";
 import { sha256 } from "../base/text.js";
 import type { actions, ActionStatus, scopes, WorkKey } from "../db/schema.js";
+import { namesIn } from "../policy/computed-groups.js";
 import type { FactRecord } from "../policy/fact-record.js";
 import { groupSeats } from "../policy/need.js";
 import { REQUESTER, type Need, type Requirement, type Tier, type Totals } from "../policy/policy.js";
@@ -15,6 +16,9 @@ export interface Vote {
   digest: string;
   /** Milliseconds since the epoch. */
   at: number;
+  /** The person whose seat a deputy filled. */
+  inPlaceOf?: string | null;
+  isForGrant?: boolean;
 }
 
 /** The facts that an action was judged on. */
@@ -82,8 +86,8 @@ export function digestOf({ tool, args }: Pick<Action, "tool" | "args">): string 
   return sha256(`${tool}\n${args}`);
 }
 
-export function quorumOf(action: Action): Quorum {
-  return { need: action.requirement.need, requester: action.requester, escalatedTo: action.escalatedTo };
+export function quorumOf({ requirement: { need, members }, requester, escalatedTo }: Action): Quorum {
+  return { need, requester, escalatedTo, members };
 }
 
 /** Who approved exactly this call. */
@@ -113,15 +117,15 @@ export function nextDeadline(action: Action): number | null {
   return soonest === Infinity ? null : soonest;
 }
 
-/** The entry of an audience that stands for one person. */
+/** The entry of an audience that stands for one person, by their id or their email. */
 export function inPerson(id: string): string {
   return `user:${id}`;
 }
 
-/** Every group with a seat, and the requester if they have one. */
-export function audienceOf({ need, requester, escalatedTo }: Quorum): string[] {
-  const groups = new Set([...groupSeats(need), ...(escalatedTo ? [escalatedTo] : [])]);
-  return [...groups, ...(need[REQUESTER] ? [inPerson(requester)] : [])];
+/** Every group with a seat, the members of those that are computed, and the requester if they have a seat. */
+export function audienceOf({ need, requester, escalatedTo, members }: Quorum): string[] {
+  const groups = [...new Set([...groupSeats(need), ...(escalatedTo ? [escalatedTo] : [])])];
+  return [...groups, ...[...namesIn(members, groups), ...(need[REQUESTER] ? [requester] : [])].map(inPerson)];
 }
 
 /** The work that moves an action's batch along. */

@@ -18,6 +18,7 @@ export interface Command {
   scope: Scope;
   requester: Person;
   policy: Policy;
+  policyId: string;
   paused: boolean;
   tools: Toolbox;
   accounts?: Services["accounts"];
@@ -67,6 +68,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
     scope,
     requester,
     policy: await policyById(tx.db, current.policyId),
+    policyId: current.policyId ?? "",
     paused: current.paused,
     tools: services.tools,
     accounts: services.accounts,

@@ -3,14 +3,14 @@ import { readPerson } from "../people/people.js";
 import { ADMINS } from "../policy/policy.js";
 import { isEligible, type Signer } from "../policy/seats.js";
 import type { Again } from "../queue/workers.js";
-import { escalationOf, isPastExpiry, nextDeadline, quorumOf, type Action } from "./action.js";
+import { audienceOf, escalationOf, isPastExpiry, nextDeadline, quorumOf, type Action } from "./action.js";
 import { refuse, withScope, type Command, type Refused } from "./command.js";
 import { whyClosed, type Refusal } from "./decide-vote.js";
 import { move } from "./move.js";
 import type { Services } from "./services.js";
 import { readRoster, signerOf } from "./signers.js";
 import { actionsOnCard, actionsWithIds, changeAction } from "./store.js";
-import { bundleOf, waitingOf, type Together } from "./view.js";
+import { bundleOf, toBeAsked, waitingOf, type Together } from "./view.js";
 
 /** Reminders that fall due this close together reach a person as one message. */
 const GATHER_MS = 1000;
@@ -22,7 +22,7 @@ function escalate(command: Command, action: Action, by: string | null = null, re
     escalatedTo: to,
     escalatedBy: by,
     escalationReason: reason,
-    audience: [...action.audience, to],
+    audience: audienceOf({ ...quorumOf(action), escalatedTo: to }),
   });
   command.record({
     kind: "action.escalated",
@@ -34,7 +34,8 @@ function escalate(command: Command, action: Action, by: string | null = null, re
 
 async function remind(command: Command, due: Together): Promise<void> {
   const { tx, policy, now } = command;
-  for (const person of bundleOf(due, await readRoster(tx.db, policy, due)).awaited.keys())
+  const roster = await readRoster(tx.db, policy, due);
+  for (const person of toBeAsked(bundleOf(due, roster), roster))
     tx.schedule({ kind: "remind", subject: person }, GATHER_MS);
   for (const action of due) {
     const remindAt = new Date(now.getTime() + (action.requirement.remindMs ?? 0));

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { groupBy } from "../base/lists.js";
 import { cut } from "../base/text.js";
+import { computeMembers, membersKey } from "../policy/computed-groups.js";
 import type { GatheredFacts } from "../policy/facts.js";
 import { groupSeats } from "../policy/need.js";
 import type { Requirement } from "../policy/policy.js";
@@ -8,8 +9,9 @@ import type { JsonObject, ToolFile, ToolSpec } from "../tools/tool.js";
 import { audienceOf, batchWork, digestOf, freeze, needsPeople, nextDeadline, type Action } from "./action.js";
 import type { Command } from "./command.js";
 import { keptOf, recordOf } from "./facts.js";
+import type { UsableGrants } from "./grant-use.js";
 import type { Past } from "./precedents.js";
-import { judgeCall, tighten, type Circumstances } from "./requirement.js";
+import { asCall, judgeCall, tighten, type Circumstances } from "./requirement.js";
 import { asRecorded } from "./signers.js";
 import { addActions } from "./store.js";
 
@@ -23,12 +25,15 @@ export interface Proposal {
   caution?: string | null;
   picture?: ToolFile;
   facts?: GatheredFacts;
+  /** The ids of the requester's grants whose signers have just been looked up. No other can approve it. */
+  grants?: string[];
 }
 
 /** An action's place in its scope, and what it takes over from the one that it supersedes. */
 export interface Origin extends Pick<Action, "batch" | "stage" | "number" | "wakes">, Partial<Circumstances> {
   replaces?: Action;
   editedBy?: string | null;
+  grants?: UsableGrants;
 }
 
 const SHARE_A_CARD_FROM = 3;
@@ -83,13 +88,28 @@ function escalationKept(
   return { escalatedTo: old.escalatedTo, escalatedBy: old.escalatedBy, escalationReason: old.escalationReason };
 }
 
+/** A misspelt name in `same` would be equal in every call, and so make the grant cover far more than was meant. */
+function withSoundOffer({ grant, ...rest }: Requirement, { spec, args }: Proposal): Requirement {
+  const isKnown = (name: string): boolean =>
+    Object.hasOwn(args, name) || Object.hasOwn(Object(spec.input.properties), name);
+  return grant && (grant.same ?? []).every(isKnown) ? { ...rest, grant } : rest;
+}
+
 /** Judges a call against the policy and against what came before it. Nothing is stored yet. */
 export function draft(command: Command, proposal: Proposal, past: Past, origin: Origin): Action {
   const { scope, policy, now } = command;
   const { spec, facts } = proposal;
   const { totals, same } = past;
-  const judged = judgeCall(command, spec, proposal.args, { totals, same, facts: facts?.values });
-  const verdict = verdictOn(tighten(policy, judged, circumstancesOf(command, proposal, past, origin)), past);
+  const evidence = { totals, same, facts: facts?.values };
+  const judged = withSoundOffer(judgeCall(command, spec, proposal.args, evidence), proposal);
+  const circumstances = circumstancesOf(command, proposal, past, origin);
+  const asked = tighten(policy, judged, circumstances);
+  const members = computeMembers(policy, asCall(command, spec, proposal.args, evidence), asked);
+  const required = { ...asked, ...(members && { members }) };
+  // A grant stands in for the rules' seats only. Whatever else asks for a person still gets the whole card.
+  const isOrdinary = Object.values(circumstances).flat().length === 0;
+  const underGrant = (isOrdinary && origin.grants?.spend({ ...frozen(proposal), spec, requirement: required })) || null;
+  const verdict = verdictOn(underGrant ? { ...required, need: {} } : required, past);
   const { need, remindMs } = verdict.requirement;
   const escalation = escalationKept(origin.replaces, verdict.requirement);
   return {
@@ -112,7 +132,8 @@ export function draft(command: Command, proposal: Proposal, past: Past, origin: 
     totals,
     facts: keptOf(facts),
     earlier: past.earlier.length > 0 ? past.earlier : null,
-    audience: audienceOf({ need, requester: scope.requester, escalatedTo: escalation.escalatedTo }),
+    audience: audienceOf({ need, requester: scope.requester, escalatedTo: escalation.escalatedTo, members }),
+    underGrant,
     repeat: past.isRepeat,
     replaces: origin.replaces?.id ?? null,
     editedBy: origin.editedBy ?? null,
@@ -134,8 +155,18 @@ export function draft(command: Command, proposal: Proposal, past: Past, origin: 
 function shareCards(waiting: Action[]): void {
   const alike = groupBy(
     waiting,
-    ({ batch, escalatedTo, requirement: { tier, need, channel, expiresMs, remindMs, escalate } }) =>
-      JSON.stringify([batch, tier, freeze(need), channel, expiresMs, remindMs, escalate, escalatedTo]),
+    ({ batch, escalatedTo, requirement: { tier, need, channel, expiresMs, remindMs, escalate, members } }) =>
+      JSON.stringify([
+        batch,
+        tier,
+        freeze(need),
+        channel,
+        expiresMs,
+        remindMs,
+        escalate,
+        escalatedTo,
+        membersKey(members),
+      ]),
   );
   for (const group of [...alike.values()].filter(({ length }) => length >= SHARE_A_CARD_FROM)) {
     const bundle = randomUUID();
@@ -172,7 +203,13 @@ export function enter(command: Command, drafts: Action[]): void {
       escalatedTo,
       escalatedBy,
     } = action;
-    const evidence = { totals, repeat, same: action.judged.same, facts: recordOf(action.facts) };
+    const evidence = {
+      totals,
+      repeat,
+      same: action.judged.same,
+      facts: recordOf(action.facts),
+      grant: action.underGrant ?? undefined,
+    };
     const data = { tool, args, digest, why, status, requirement, ...evidence, replaces, editedBy, reason, ...asker };
     command.record({ kind: "action.proposed", actionId: id, actor: editedBy, data });
     if (escalatedTo)

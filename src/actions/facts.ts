@@ -77,9 +77,10 @@ export async function factFinder(
   services: Services,
   scope: Asker,
   signal: AbortSignal,
+  current?: Policy,
 ): Promise<(spec: ToolSpec, args: JsonObject) => Promise<Found>> {
   const { db } = services.database;
-  const policy = await currentPolicy(db);
+  const policy = current ?? (await currentPolicy(db));
   const requester = policy.facts ? await readPerson(db, scope.requester) : undefined;
   if (!requester) return () => Promise.resolve({ ok: true, values: {}, shown: [], read: {}, locks: [] });
 

@@ -14,12 +14,19 @@ const PAGE = 50;
 /** Bounds the search for someone whose seat has been filled on a great many cards. */
 const MOST_PAGES = 20;
 
+/** The entries of an audience that name this person. */
+export function audiencesOf({ id, email }: { id: string; email?: string | null }): string[] {
+  return [id, ...(email ? [email] : [])].map(inPerson);
+}
+
 /** The first action of each card that may wait for this person, oldest first. */
 function candidates(
   db: Db,
-  { id, groups }: Signer,
+  signer: Signer,
   page: number,
 ): Promise<Pick<Action, "id" | "scopeId" | "bundle" | "status">[]> {
+  const { id, covers = [] } = signer;
+  const audiences = [signer, ...covers].flatMap((person) => [...audiencesOf(person), ...person.groups]);
   const isUnsigned = (alias: SQL): SQL =>
     sql`not exists (select from votes where action_id = ${alias}.id and voter = ${id})`;
   const isFirstOnItsCard = sql`not exists (
@@ -34,7 +41,7 @@ function candidates(
       and(
         // Spelled out, so that it matches the partial indexes.
         sql`${actions.status} in ('pending', 'unknown')`,
-        arrayOverlaps(actions.audience, [inPerson(id), ...groups]),
+        arrayOverlaps(actions.audience, audiences),
         or(ne(actions.requester, id), arrayContains(actions.audience, [inPerson(id)])),
         or(eq(actions.status, "unknown"), and(isUnsigned(sql`actions`), isFirstOnItsCard)),
       ),

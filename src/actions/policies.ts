@@ -5,6 +5,7 @@ import { type Database, only } from "../db/database.js";
 import { controls, policies } from "../db/schema.js";
 import { type Db, prepared } from "../db/transaction.js";
 import type { Policy } from "../policy/policy.js";
+import { endGrants } from "./grant-store.js";
 
 // An id is the hash of its policy, so an entry is never stale.
 const known = new Map<string, Policy>();
@@ -39,6 +40,7 @@ export function setPolicy(database: Database, policy: Policy): Promise<void> {
     await tx.db.insert(policies).values({ id, body }).onConflictDoNothing();
     await tx.db.update(controls).set({ policyId: id });
     tx.record({ kind: "policy.changed", data: { id, previous, policy } });
+    await endGrants(tx, undefined, "policy_changed");
     if (previous) tx.schedule({ kind: "rejudge", subject: `${previous.slice(0, 12)} to ${id.slice(0, 12)}` });
   });
 }

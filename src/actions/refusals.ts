@@ -1,11 +1,12 @@
 import type { EscalateRefusal } from "./deadline.js";
 import type { EditRefusal } from "./edit.js";
+import type { GrantRefusal } from "./grants.js";
 import { MOST_INQUIRIES, type InquiryRefusal } from "./inquiry.js";
 import type { SettleRefusal } from "./outcome.js";
 import type { UnsignRefusal } from "./vote.js";
 
 export type ActionRefusal =
-  EditRefusal | EscalateRefusal | SettleRefusal | UnsignRefusal | InquiryRefusal | "may_not_withdraw";
+  EditRefusal | EscalateRefusal | SettleRefusal | UnsignRefusal | InquiryRefusal | GrantRefusal | "may_not_withdraw";
 
 export const NOT_A_MEMBER =
   "Countersign is for full members of this workspace. An admin can list you by name in its configuration.";
@@ -32,6 +33,8 @@ export const ACTION_REFUSALS: Record<ActionRefusal, string> = {
   settled: "The outcome of that call is known already.",
   directory_away: "I could not check with Slack who is who, so nothing was changed. Please try again.",
   being_edited: "An edit of that call is being checked, so nothing was changed. Look at its card again in a moment.",
+  may_not_end_grant: "Only someone who gave that grant, or an admin, can end it.",
+  grant_ended: "That grant has ended already.",
   not_signed: "You have not signed that, so there is nothing to take back.",
   too_many_inquiries: `That call has had its ${MOST_INQUIRIES} questions. Please talk to the requester directly.`,
   may_not_reply: "Only the person who asked for that call can answer.",

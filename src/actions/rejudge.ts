@@ -3,19 +3,23 @@
 import { isDeepStrictEqual } from "node:util";
 import { and, eq, inArray } from "drizzle-orm";
 import { only } from "../db/database.js";
-import { actions, attachments, scopes } from "../db/schema.js";
+import { actions, attachments, grants, scopes } from "../db/schema.js";
+import { computeMembers, membersKey } from "../policy/computed-groups.js";
 import type { GatheredFacts } from "../policy/facts.js";
-import { REQUESTER } from "../policy/policy.js";
+import { mergeNeeds } from "../policy/need.js";
+import { REQUESTER, type Call, type Requirement } from "../policy/policy.js";
 import { Lease } from "../queue/lease.js";
 import type { ToolSpec } from "../tools/tool.js";
 import { argsOf, needsPeople, OPEN, type Action } from "./action.js";
 import { withScope, type Command } from "./command.js";
 import { draft, enter, type Proposal } from "./draft.js";
 import { dependsOnFacts, factFinder, showsTheSame } from "./facts.js";
+import { endGrants } from "./grant-store.js";
+import { noLongerGranted } from "./grant-use.js";
 import { move } from "./move.js";
 import { currentPolicy } from "./policies.js";
 import { Precedents, type Past } from "./precedents.js";
-import { asksLess, asksMore, judgeCall } from "./requirement.js";
+import { asCall, asksLess, asksMore, judgeCall } from "./requirement.js";
 import type { Services } from "./services.js";
 import { tellAdmins } from "./signers.js";
 import { actionsIn, changeAction, scopesWith } from "./store.js";
@@ -26,13 +30,25 @@ export type FreshFacts = Map<string, GatheredFacts>;
 
 const KEPT = "It was asked for under stricter terms, and keeps them.";
 
+/** Who a computed group names, and what a grant would cover, are shown on the card, and so must still hold. */
+function changeOfSigners({ policy }: Command, action: Action, judged: Requirement, call: Call): string | null {
+  const { need, escalate, members, grant } = action.requirement;
+  const asked = { need: mergeNeeds(need, action.judged.need), escalate };
+  if (membersKey(computeMembers(policy, call, asked)) !== membersKey(members))
+    return "Who must sign this call has changed.";
+  const reliesOnOffer = grant && (action.underGrant || (action.status === "pending" && !action.bundle));
+  return reliesOnOffer && !isDeepStrictEqual(judged.grant, grant) ? "The rules no longer offer the same grant." : null;
+}
+
 /** What has changed since the action was judged, as a sentence for its successor's card. */
 function changeTo(command: Command, action: Action, spec: ToolSpec, facts: GatheredFacts | undefined): string | null {
   if (spec.definition !== action.definition) return "The tool's definition changed while this waited.";
   if (facts && needsPeople(action) && !showsTheSame(facts, action.facts))
     return "The facts changed after this was shown.";
   const evidence = { totals: action.totals, same: action.judged.same, facts: facts?.values };
-  if (!asksMore(judgeCall(command, spec, argsOf(action), evidence), action.judged)) return null;
+  const judged = judgeCall(command, spec, argsOf(action), evidence);
+  if (!asksMore(judged, action.judged))
+    return changeOfSigners(command, action, judged, asCall(command, spec, argsOf(action), evidence));
   const isTheWorld = facts && !isDeepStrictEqual(facts.read, action.facts?.read ?? {});
   return isTheWorld
     ? "What the rules read about this call has changed."
@@ -90,9 +106,10 @@ export async function supersedeStale(
     (action) => OPEN.includes(action.status) && (fresh.has(action.id) || !dependsOnFacts(command.policy, action)),
   );
   await countMissingTotals(command, open);
+  const ungranted = await noLongerGranted(command, open);
   const stale = open.flatMap((old) => {
     const [spec, facts] = [command.tools.find(old.tool)?.spec, fresh.get(old.id)];
-    const change = spec && changeTo(command, old, spec, facts);
+    const change = spec && (ungranted.get(old.id) ?? changeTo(command, old, spec, facts));
     return change
       ? [{ old, change, proposal: { spec, args: argsOf(old), why: old.why, caution: old.caution, facts } }]
       : [];
@@ -100,6 +117,9 @@ export async function supersedeStale(
   if (stale.length === 0) return;
 
   const olds = stale.map(({ old }) => old);
+  // A grant was given on the same card as its call, so it is as stale as that is.
+  const givers = olds.filter(({ votes }) => votes.some(({ isForGrant }) => isForGrant)).map(({ id }) => id);
+  if (givers.length > 0) await endGrants(command.tx, inArray(grants.id, givers), "call_changed");
   const precedents = await Precedents.read(
     command,
     olds,

@@ -13,7 +13,8 @@ const selection = {
   ...columns,
   votes: sql<Vote[]>`(
     select coalesce(json_agg(json_build_object(
-      'voter', voter, 'choice', choice, 'digest', digest, 'at', extract(epoch from at) * 1000
+      'voter', voter, 'choice', choice, 'digest', digest, 'at', extract(epoch from at) * 1000,
+      'inPlaceOf', in_place_of, 'isForGrant', is_for_grant
     ) order by at), '[]') from votes where action_id = "actions"."id"
   )`,
 };
@@ -123,16 +124,34 @@ export function changeAction(
 }
 
 const ADD_VOTE = `
-  insert into votes (action_id, voter, choice, digest, at) values ($1, $2, $3, $4, $5)
-  on conflict (action_id, voter) do update set choice = excluded.choice, at = excluded.at`;
+  insert into votes (action_id, voter, choice, digest, at, is_for_grant) values ($1, $2, $3, $4, $5, $6)
+  on conflict (action_id, voter) do update
+  set choice = excluded.choice, at = excluded.at, is_for_grant = excluded.is_for_grant`;
 
 /** A rejection replaces the voter's earlier approval. The trail keeps both. */
-export function addVote(command: Command, action: Action, voter: string, choice: Vote["choice"]): void {
+export function addVote(
+  command: Command,
+  action: Action,
+  voter: string,
+  choice: Vote["choice"],
+  isForGrant = false,
+): void {
   const { tx, now } = command;
-  tx.write({ text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now] });
+  tx.write({ text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now, isForGrant] });
   const others = action.votes.filter((vote) => vote.voter !== voter);
-  action.votes = [...others, { voter, choice, digest: action.digest, at: now.getTime() }];
+  action.votes = [...others, { voter, choice, digest: action.digest, at: now.getTime(), isForGrant }];
   command.changed();
+}
+
+/** Notes whose seat each deputy filled. A later vote can move them, so it is known only once the quorum is met. */
+export function notePlaces({ tx }: Command, action: Action, places: Map<string, string>): void {
+  for (const vote of action.votes) {
+    const place = places.get(vote.voter) ?? vote.voter;
+    if (place === vote.voter) continue;
+    vote.inPlaceOf = place;
+    const text = "update votes set in_place_of = $3 where action_id = $1 and voter = $2";
+    tx.write({ text, values: [action.id, vote.voter, place] });
+  }
 }
 
 export function removeVote({ tx, changed }: Command, action: Action, voter: string): void {

@@ -6,6 +6,8 @@ import { attach } from "./attachments.js";
 import { lockScope, type Command } from "./command.js";
 import { draft, enter, frozen, type Proposal } from "./draft.js";
 import { factFinder, type Asker } from "./facts.js";
+import { lookUpGrantors, UsableGrants } from "./grant-use.js";
+import { currentPolicy } from "./policies.js";
 import { Precedents } from "./precedents.js";
 import { changeScope, openScope, type NewScope } from "./scope.js";
 import type { Services } from "./services.js";
@@ -62,12 +64,17 @@ async function withFacts(
   prepared: Checked[],
   signal: AbortSignal,
 ): Promise<Checked[]> {
-  const lookUpFacts = await factFinder(services, scope, signal);
+  const policy = await currentPolicy(services.database.db);
+  const tools = prepared.flatMap((call) => (call.ok ? call.proposal.spec.name : []));
+  const grants = await lookUpGrantors(services, policy, scope.requester, tools);
+  const lookUpFacts = await factFinder(services, scope, signal, policy);
   return Promise.all(
     prepared.map(async (call): Promise<Checked> => {
       if (!call.ok) return call;
       const facts = await lookUpFacts(call.proposal.spec, call.proposal.args);
-      return facts.ok ? { ok: true, proposal: { ...call.proposal, facts } } : { ...facts, refusal: "lookup_failed" };
+      return facts.ok
+        ? { ok: true, proposal: { ...call.proposal, facts, grants } }
+        : { ...facts, refusal: "lookup_failed" };
     }),
   );
 }
@@ -109,12 +116,13 @@ export async function submitChecked(
   const { batch = randomUUID(), wakes = null, areIndependent = false } = submission;
   if (scope.closedAt) throw new Error("A closed scope takes no calls.");
   if (proposals.length === 0) return [];
+  const grants = await UsableGrants.read(command, proposals);
   const precedents = await Precedents.read(command, proposals.map(frozen));
   const drafts: Action[] = [];
   for (const proposal of proposals) {
     const last = drafts.at(-1);
     const stage = last && !areIndependent ? last.stage + Number(last.tool !== proposal.spec.name) : 0;
-    const origin = { batch, stage, wakes, number: scope.actionCount + drafts.length + 1 };
+    const origin = { batch, stage, wakes, grants, number: scope.actionCount + drafts.length + 1 };
     const action = draft(command, proposal, precedents.of(frozen(proposal)), origin);
     if (proposal.picture) await attach(command, action.id, "picture", [proposal.picture]);
     precedents.add(action);
@@ -124,6 +132,7 @@ export async function submitChecked(
   const idle = scope.thread ? {} : { idleFrom: command.now, prunedAt: null };
   changeScope(command, { actionCount: scope.actionCount + drafts.length, ...idle });
   enter(command, drafts);
+  await grants.save();
   return drafts;
 }
 

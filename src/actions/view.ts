@@ -2,9 +2,9 @@ import { groupBy } from "../base/lists.js";
 import type { Person } from "../people/people.js";
 import { groupSeats, seatCount } from "../policy/need.js";
 import type { Need, Policy } from "../policy/policy.js";
-import { fillsASeat, isEligible, openSeats, type Signer } from "../policy/seats.js";
+import { fillsASeat, isEligible, openSeats, seatingOf, type Seating, type Signer } from "../policy/seats.js";
 import { approversOf, needsPeople, quorumOf, type Action, type Scope } from "./action.js";
-import { signersAmong } from "./signers.js";
+import { isAway, signersAmong } from "./signers.js";
 
 // The one way to see actions. Every card, direct message, Home row and reminder is drawn from this, so they cannot
 // disagree about who is awaited. It is pure.
@@ -22,10 +22,9 @@ export interface Roster {
 }
 
 /** Where the signing of one waiting action stands. */
-export interface Signing {
+export interface Signing extends Seating {
   /** Those whose yes counts now. */
   signed: Signer[];
-  open: Need;
   /** Those whose yes would bring it closer. */
   awaited: Signer[];
   /** The seats that would stay open if everyone signed. */
@@ -69,11 +68,11 @@ export function signingOf(action: Action, signers: Signer[]): Signing {
   const quorum = quorumOf(action);
   const eligible = signers.filter((signer) => isEligible(quorum, signer));
   const signed = approversOf(action).flatMap((id) => eligible.find((signer) => signer.id === id) ?? []);
-  const open = openSeats(quorum, signed);
+  const { open, places } = seatingOf(quorum, signed);
   // A change of groups can leave the quorum met by the votes already cast. Any further yes then completes it.
   const helps = (signer: Signer): boolean => seatCount(open) === 0 || fillsASeat(quorum, signed, signer);
   const awaited = eligible.filter((signer) => !signed.includes(signer) && helps(signer));
-  return { signed, open, awaited, lacking: openSeats(quorum, eligible) };
+  return { signed, open, places, awaited, lacking: openSeats(quorum, eligible) };
 }
 
 export function bundleOf(actions: Together, roster: Roster): Bundle {
@@ -91,6 +90,11 @@ export function bundleOf(actions: Together, roster: Roster): Bundle {
       );
   }
   return bundle;
+}
+
+/** Those who are sent a message about it: all who are awaited, but for anyone who is away. */
+export function toBeAsked({ awaited }: Bundle, { policy, people }: Roster): string[] {
+  return [...awaited.keys()].filter((id) => !isAway(policy, people.get(id)));
 }
 
 /** A bundle for each card that these actions have: those that people were asked to sign, and those that were forbidden. */

@@ -4,15 +4,17 @@ import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
 import * as tables from "../db/schema.js";
 import { prepared, type Db } from "../db/transaction.js";
-import type { Person } from "../people/people.js";
-import { approversOf, OPEN, type Action, type Vote } from "./action.js";
+import { PERSON, type Person } from "../people/people.js";
+import { isEligible, seatingOf } from "../policy/seats.js";
+import { approversOf, OPEN, quorumOf, type Action, type Vote } from "./action.js";
 import { refuse, withScope, withScopeReading, type Command, type Refused } from "./command.js";
 import { decideVote, whyClosed, type Refusal, type VoteDecision } from "./decide-vote.js";
+import { giveGrant, grantOn } from "./grants.js";
 import { move } from "./move.js";
 import { supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { asRecorded, signerOf, signersAmong } from "./signers.js";
-import { actionsIn, actionsOnCard, actionsWithIds, addVote, removeVote } from "./store.js";
+import { actionsIn, actionsOnCard, actionsWithIds, addVote, notePlaces, removeVote } from "./store.js";
 
 /** Slack waits three seconds for our answer to a click, and the commit needs some of them. */
 const DIRECTORY_MS = 2200;
@@ -22,6 +24,8 @@ export interface Ballot {
   /** `untick` rejects one row of a card for several calls, and leaves identical calls alone. */
   choice: Vote["choice"] | "untick";
   reason?: string | null;
+  /** With a yes: they also give the grant that the card offers. */
+  isForGrant?: boolean;
 }
 
 export type VoteOutcome = VoteDecision | Refused<"directory_away">;
@@ -67,15 +71,27 @@ export function applyVote(
   if (!decision.ok || !person)
     return refuse(command, voterId, choice, decision.ok ? "not_allowed" : decision.refusal, action.id);
 
+  const quorum = quorumOf(action);
+  const signers = signersAmong(policy, [...signed.filter((other) => other !== person), person]);
+  const { places } = seatingOf(quorum, signers);
+  const placeOf = (id: string): { inPlaceOf?: string } => (places.get(id) === id ? {} : { inPlaceOf: places.get(id) });
   if (decision.status !== "withdrawn") {
-    addVote(command, action, voterId, choice);
-    const data = { choice, digest: action.digest, voter: asRecorded(policy, person), ...(reason && { reason }) };
+    const grant = choice === "approve" && ballot.isForGrant ? grantOn(action) : undefined;
+    addVote(command, action, voterId, choice, grant !== undefined);
+    const voter = asRecorded(policy, person);
+    const data = { choice, digest: action.digest, voter, ...placeOf(voterId), grant, ...(reason && { reason }) };
     command.record({ kind: "action.voted", actionId: action.id, actor: voterId, data });
   }
   if (decision.status === "approved") {
-    const signers = signersAmong(policy, [...signed.filter((other) => other !== person), person]);
-    const data = { signers, tier: action.requirement.tier, waitedMs: now.getTime() - action.createdAt.getTime() };
+    const counted = signers.filter((signer) => isEligible(quorum, signer));
+    const data = {
+      signers: counted.map(({ id, groups }) => ({ id, groups, ...placeOf(id) })),
+      tier: action.requirement.tier,
+      waitedMs: now.getTime() - action.createdAt.getTime(),
+    };
+    notePlaces(command, action, places);
     move(command, action, "approved", { data });
+    giveGrant(command, action, counted, people);
   } else if (decision.status !== "pending") {
     move(command, action, decision.status, {
       by: voterId,
@@ -88,7 +104,7 @@ export function applyVote(
 
 /** The voter, and everyone who has voted on these actions. */
 const readVoters = prepared("vote-read-voters", (db) =>
-  db.select().from(tables.people).where(sql`id = any(${sql.placeholder("voter")}::text || array(
+  db.select(PERSON).from(tables.people).where(sql`id = any(${sql.placeholder("voter")}::text || array(
     select voter from votes where action_id = any(${sql.placeholder("ids")}::uuid[])
   ))`),
 );

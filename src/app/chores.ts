@@ -5,6 +5,7 @@ import { sha256 } from "../base/text.js";
 import type { Configuration } from "../config/settings.js";
 import type { Database } from "../db/database.js";
 import { tell } from "../people/notes.js";
+import { listedSeats } from "../policy/groups.js";
 import { describeNeed, groupSeats } from "../policy/need.js";
 import { openSeats } from "../policy/seats.js";
 import type { Handlers } from "../queue/workers.js";
@@ -21,7 +22,10 @@ export async function syncDirectory({ directory, database, log }: SlackServices)
     (entry) => `${entry} is listed in a group, but Slack does not know it. Correct it in countersign.yaml.`,
   );
   for (const [index, { tier, need: own }] of policy.rules.entries()) {
-    const need = own ?? (tier === "high" || tier === "medium" ? policy.tiers[tier].need : undefined) ?? {};
+    const need = listedSeats(
+      policy,
+      own ?? (tier === "high" || tier === "medium" ? policy.tiers[tier].need : undefined) ?? {},
+    );
     const signers = signersAmong(policy, await activeMembers(database.db, policy, groupSeats(need)));
     const missing = openSeats({ need, requester: "", escalatedTo: null }, [...signers, { id: "", groups: [] }]);
     if (Object.keys(missing).length > 0)

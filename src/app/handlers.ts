@@ -1,7 +1,9 @@
 import { wakeCallsOf } from "../actions/account.js";
 import { moveBatch } from "../actions/batch.js";
+import { expireCover } from "../actions/cover.js";
 import { meetDeadline } from "../actions/deadline.js";
 import { finishEdit } from "../actions/edit.js";
+import { recheckGrants, watchGrant } from "../actions/grants.js";
 import { redrawWaitingOn } from "../actions/inbox.js";
 import { fillPreviews } from "../actions/lookup.js";
 import { resumeAll } from "../actions/pause.js";
@@ -61,7 +63,9 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     },
     batch: { run: (_, lease) => moveBatch(agent, lease) },
     edit: { run: (action) => finishEdit(agent, action) },
-    redraw: { run: (group) => redrawWaitingOn(agent, group) },
+    redraw: { run: (group) => redrawWaitingOn(agent, group).then(() => recheckGrants(agent)) },
+    cover: { run: (person) => expireCover(agent, person) },
+    grant: { run: (id) => watchGrant(agent, id) },
     deadline: { run: (action) => meetDeadline(agent, action) },
     preview: { run: (scope, lease) => fillPreviews(agent, scope, lease) },
     rejudge: { run: (change, lease) => rejudgeAll(agent, change, lease) },

@@ -19,6 +19,7 @@ const proposed = z.object({
   requester: person,
   channel: z.string(),
   facts: z.object({ shown: z.array(z.object({ label: z.string(), value: z.unknown().optional() })) }).optional(),
+  grant: z.object({ id: z.string(), signers: z.array(z.string()) }).optional(),
   requirement: z.object({
     tier: z.string(),
     need: z.record(z.string(), z.number()),
@@ -33,7 +34,8 @@ const followed = z.object({
   voter: person.optional(),
   to: z.string().optional(),
   resultDigest: z.string().optional(),
-  signers: z.array(z.object({ id: z.string() })).optional(),
+  inPlaceOf: z.string().optional(),
+  signers: z.array(z.object({ id: z.string(), inPlaceOf: z.string().optional() })).optional(),
 });
 
 const inquired = z.object({ inquiry: z.string(), question: z.string().optional(), answer: z.string().optional() });
@@ -48,6 +50,8 @@ export interface RecordedVote extends RecordedPerson {
   counted: boolean;
   /** When they took it back with Unsign. */
   takenBackAt?: string;
+  /** The id of the person whose seat they filled as deputy. */
+  inPlaceOf?: string;
 }
 
 /** All that the trail says of one action. Times are ISO 8601, in UTC. */
@@ -70,6 +74,8 @@ export interface ActionHistory {
   replaces: string | null;
   editedBy: string | null;
   votes: RecordedVote[];
+  /** The grant that approved it in place of votes. Its id is that of the action whose signers gave it. */
+  grant?: { id: string; signers: string[] };
   escalatedTo: string | null;
   /** Null when its timer escalated it. */
   escalatedBy: string | null;
@@ -105,7 +111,7 @@ function read<T>(schema: z.ZodType<T>, { id, kind, data }: StoredEvent): T {
 }
 
 export function beginHistory(event: StoredEvent): ActionHistory {
-  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason, facts } = read(
+  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason, facts, grant } = read(
     proposed,
     event,
   );
@@ -126,6 +132,7 @@ export function beginHistory(event: StoredEvent): ActionHistory {
     replaces: replaces ?? null,
     editedBy: event.actor,
     votes: [],
+    ...(grant && { grant }),
     escalatedTo: null,
     escalatedBy: null,
     escalationReason: null,
@@ -157,16 +164,22 @@ export function extendHistory(history: ActionHistory, event: StoredEvent): void 
       });
   }
   if (!event.kind.startsWith("action.") || event.kind === "action.resent") return;
-  const { reason, choice, voter, to, signers, resultDigest } = read(followed, event);
+  const { reason, choice, voter, to, signers, inPlaceOf, resultDigest } = read(followed, event);
   if (event.kind === "action.voted") {
-    if (voter && choice) history.votes.push({ ...voter, choice, at: event.at, counted: false });
+    if (voter && choice)
+      history.votes.push({ ...voter, choice, at: event.at, counted: false, ...(inPlaceOf && { inPlaceOf }) });
   } else if (event.kind === "action.escalated") {
     Object.assign(history, { escalatedTo: to ?? null, escalatedBy: event.actor, escalationReason: reason ?? null });
   } else if (event.kind === "action.unsigned") {
     for (const vote of history.votes) if (vote.id === event.actor) vote.takenBackAt ??= event.at;
   } else {
-    for (const vote of history.votes)
-      vote.counted ||= !vote.takenBackAt && (signers?.some(({ id }) => id === vote.id) ?? false);
+    for (const vote of history.votes.filter(({ takenBackAt }) => !takenBackAt)) {
+      const signer = signers?.find(({ id }) => id === vote.id);
+      if (!signer) continue;
+      vote.counted = true;
+      // A later vote can move a deputy to another seat.
+      if (signer.inPlaceOf !== vote.inPlaceOf) vote.inPlaceOf = signer.inPlaceOf;
+    }
     history.decidedAt ??= event.at;
     history.outcome = event.kind === "action.delayed" ? "approved" : event.kind.slice("action.".length);
     history.outcomeAt = event.at;

@@ -1,7 +1,19 @@
 import { z } from "zod";
 import { ADMINS, REQUESTER, TIERS } from "../policy/policy.js";
 import { factsSchema } from "./facts.js";
-import { channel, choice, count, duration, flag, listOf, section, spelt, text, toolPattern } from "./values.js";
+import {
+  channel,
+  choice,
+  count,
+  duration,
+  flag,
+  listOf,
+  parseDuration,
+  section,
+  spelt,
+  text,
+  toolPattern,
+} from "./values.js";
 
 const member = spelt('a Slack user id such as U01ABCDEF, an email, or a "@user-group" in quotes', (written) => {
   if (/^[UW][A-Z0-9_]{2,}$/.test(written) || /^[uw]\d[a-z0-9]+$/.test(written)) return written.toUpperCase();
@@ -17,6 +29,21 @@ const groupName = z
   })
   .refine((name) => name.toLowerCase() !== REQUESTER, "takes the name of the requester's seat. Choose another")
   .refine((name) => name === ADMINS || name.toLowerCase() !== ADMINS, `must be written "${ADMINS}" to name the admins`);
+
+const computedGroup = section({
+  from: text.describe("A CEL expression that gives, for each call, an email or a user id, or a list of them."),
+});
+
+const MOST_GRANT_DAYS = 30;
+
+const grant = section({
+  for: spelt(`a duration above zero, up to ${MOST_GRANT_DAYS}d, such as 1h`, (written) => {
+    const forMs = parseDuration(written) ?? 0;
+    return forMs > 0 && forMs <= MOST_GRANT_DAYS * 86_400_000 && written.length <= 20 ? { forMs, written } : null;
+  }).describe("How long it lasts, such as 1h."),
+  calls: count(1, 100_000).optional().describe("How many later calls it covers. 100 by default."),
+  same: listOf(text).optional().describe("The arguments that must be equal. By default, all of them."),
+});
 
 const need = z
   .record(z.string(), count(1, 100))
@@ -53,9 +80,10 @@ const rule = section({
   })
     .optional()
     .describe("A lookup whose result is shown on the card."),
+  grant: grant.optional().describe("Lets the signers approve the requester's later calls too, for a time."),
 }).superRefine((given, context) => {
   if (given.tier === "medium" || given.tier === "high") return;
-  for (const key of Object.keys(given).filter((each) => Object.hasOwn(terms, each))) {
+  for (const key of Object.keys(given).filter((each) => Object.hasOwn(terms, each) || each === "grant")) {
     const message = `does nothing at tier ${given.tier}, where nobody is asked. Remove it, or use medium or high`;
     context.addIssue({ code: "custom", path: [key], message });
   }
@@ -63,7 +91,7 @@ const rule = section({
 
 export const policyShape = {
   groups: z
-    .record(groupName, listOf(member))
+    .record(groupName, z.union([z.array(member), member, computedGroup]))
     .optional()
     .describe('Named groups of user ids, emails and "@user-groups". The group "admins" administers the bot.'),
   tiers: section({
@@ -74,6 +102,14 @@ export const policyShape = {
     .describe("What each tier asks. A rule's own keys replace these."),
   facts: factsSchema.optional().describe("Lookups and named values that rules read and cards show, in order."),
   rules: z.array(rule).optional().describe("All the rules that match a call combine to the strictest."),
+  cover: section({
+    groups: listOf(text)
+      .refine((groups) => groups.length > 0, "is empty")
+      .describe("The groups whose seats a deputy may fill."),
+    max: duration(366).optional().describe("The longest that cover may last. 30d by default."),
+  })
+    .optional()
+    .describe("Lets someone who is away name a deputy, who signs for them."),
   access: section({
     groups: listOf(text).optional().describe("Only these groups may start runs. By default, every full member."),
     channels: listOf(channel).optional().describe("Runs may start only in these channels. By default, in any."),

@@ -1,5 +1,5 @@
 import { combine, defaultRule } from "../policy/combine.js";
-import { membersOf } from "../policy/groups.js";
+import { isComputed, membersOf } from "../policy/groups.js";
 import { describeNeed, groupSeats } from "../policy/need.js";
 import { REQUESTER, type Policy, type Rule } from "../policy/policy.js";
 import { isToolName, matchesTool } from "../policy/reach.js";
@@ -36,13 +36,14 @@ function shortfall(policy: Policy, rules: Rule[]): string | null {
   const { need, escalate } = combine(policy, rules);
   const seats = groupSeats(need);
   if (seats.length === 0) return null;
-  const missing = seats.find((group) => !Object.hasOwn(policy.groups, group));
+  const missing = seats.find((group) => !Object.hasOwn(policy.groups, group) && !isComputed(policy, group));
   if (missing) {
     return `needs ${describeNeed(need)}, but there is no group "${missing}". Add it under groups, or give another need.`;
   }
 
-  // Only Slack knows how many people a user group holds, so we suppose that it holds enough.
-  const isOpen = (group: string): boolean => membersOf(policy, [group]).userGroups.length > 0;
+  // Only Slack knows how many people a user group holds, and only a call a computed one. We suppose that they hold enough.
+  const isOpen = (group: string): boolean =>
+    isComputed(policy, group) || membersOf(policy, [group]).userGroups.length > 0;
   if (escalate && isOpen(escalate.to)) return null;
   const closed = Object.entries(need).filter(([seat]) => seat !== REQUESTER && !isOpen(seat));
   const groups = [...closed.map(([seat]) => seat), ...(escalate ? [escalate.to] : [])];

@@ -1,6 +1,7 @@
 export * from "./schema/accounts.js";
 export * from "./schema/actions.js";
 export * from "./schema/events.js";
+export * from "./schema/grants.js";
 export * from "./schema/people.js";
 export * from "./schema/runs.js";
 export * from "./schema/slack.js";

@@ -1,16 +1,34 @@
-import { arrayOverlaps, inArray, or, sql } from "drizzle-orm";
+import { arrayOverlaps, getTableColumns, inArray, isNotNull, or, sql } from "drizzle-orm";
 import { people } from "../db/schema.js";
 import { type Db, prepared, type Transaction } from "../db/transaction.js";
 
-export type Person = typeof people.$inferSelect;
-export type Profile = Pick<Person, "id" | "name" | "email" | "timeZone" | "standing" | "userGroups">;
+type Stored = typeof people.$inferSelect;
+
+export interface Profile extends Pick<Stored, "id" | "name" | "email" | "timeZone" | "standing" | "userGroups"> {
+  /** Those who are away and have them as deputy. Where it was not read, they sign for nobody else. */
+  covering?: (Profile & { setBy: string })[];
+}
+
+export type Person = Stored & Profile;
+
+/** The columns of a `Person`. Cover stops counting at its time, even if the timer that clears it is late. */
+export const PERSON = {
+  ...getTableColumns(people),
+  covering: sql<NonNullable<Profile["covering"]>>`(
+    select coalesce(json_agg(json_build_object(
+      'id', away.id, 'name', away.name, 'email', away.email, 'timeZone', away.time_zone, 'standing', away.standing,
+      'userGroups', away.user_groups, 'setBy', away.cover_set_by
+    ) order by away.id), '[]')
+    from people as away where away.deputy = "people"."id" and away.away_until > clock_timestamp()
+  )`,
+};
 
 /** How old a look at someone may be when what they do approves no call, such as starting a run. */
 export const RECENT_MS = 5 * 60_000;
 
 const withIds = prepared("people-with-ids", (db) =>
   db
-    .select()
+    .select(PERSON)
     .from(people)
     .where(sql`${people.id} = any(${sql.placeholder("ids")}::text[])`),
 );
@@ -33,10 +51,21 @@ export async function findPeople(
   if (ids.length + emails.length + userGroups.length === 0) return [];
   const inUserGroup = userGroups.length > 0 ? arrayOverlaps(people.userGroups, userGroups) : undefined;
   return db
-    .select()
+    .select(PERSON)
     .from(people)
     .where(or(inArray(people.id, ids), inArray(people.email, emails), inUserGroup))
     .orderBy(people.name, people.id);
+}
+
+/** Everyone who has a deputy, the first to come back first. */
+export function readAway(db: Db): Promise<Person[]> {
+  return db.select(PERSON).from(people).where(isNotNull(people.deputy)).orderBy(people.awayUntil, people.id);
+}
+
+/** Has every Home tab that is open drawn again. */
+export async function redrawHomes(tx: Transaction): Promise<void> {
+  for (const { id } of await tx.db.select({ id: people.id }).from(people).where(isNotNull(people.homeOpenedAt)))
+    tx.schedule({ kind: "home", subject: id });
 }
 
 export async function savePeople(tx: Transaction, profiles: Profile[]): Promise<void> {

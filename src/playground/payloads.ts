@@ -159,6 +159,7 @@ export function messagePayload(workspace: Workspace, message: Message, withMetad
 export function valuePayload({ type, options = [] }: Control, value: Entry["value"]): Payload {
   if (type === "checkboxes")
     return { type, selected_options: options.filter((it) => [value].flat().includes(it.value)) };
+  if (type === "users_select") return { type, selected_user: value || null };
   if (type === "datepicker") return { type, selected_date: value || null };
   if (type === "plain_text_input" || type === "number_input") return { type, value: value || null };
   return { type, selected_option: options.find((it) => it.value === value) ?? null };

@@ -1,5 +1,14 @@
 import { groupSeats, mergeNeeds, sameNeed } from "./need.js";
-import { REQUESTER, TIERS, type Need, type Policy, type Requirement, type Rule, type Tier } from "./policy.js";
+import {
+  REQUESTER,
+  TIERS,
+  type GrantTerms,
+  type Need,
+  type Policy,
+  type Requirement,
+  type Rule,
+  type Tier,
+} from "./policy.js";
 
 export const DEFAULT_NEEDS = { medium: { [REQUESTER]: 1 }, high: { approvers: 2 } } satisfies Record<string, Need>;
 
@@ -35,6 +44,20 @@ export function combine(policy: Policy, rules: Rule[]): Demand {
     escalate: agreed && to !== undefined && afterMs !== null ? { afterMs, to } : null,
     expiresMs: earliest(asks.map((ask) => ask.expiresMs)),
     escalationDisputed: !agreed,
+  };
+}
+
+/** A grant spares every signer, so each rule that asks for a seat must offer one. The narrowest terms then hold. */
+export function grantOffered(policy: Policy, rules: Rule[], tier: Tier): GrantTerms | undefined {
+  const asking = tier === "forbidden" ? [] : rules.filter((rule) => hasSeats(askOf(policy, rule, tier)[0]?.need));
+  const offers = asking.flatMap(({ grant }) => grant ?? []);
+  const [shortest] = offers.toSorted((a, b) => a.forMs - b.forMs);
+  if (!shortest || offers.length < asking.length) return undefined;
+  return {
+    forMs: shortest.forMs,
+    written: shortest.written,
+    calls: Math.min(...offers.map(({ calls }) => calls)),
+    ...(offers.every(({ same }) => same) && { same: [...new Set(offers.flatMap(({ same = [] }) => same))] }),
   };
 }
 

@@ -17,7 +17,7 @@ import { pathsRead } from "./expression.js";
 import { type FactRecord, fieldsShown, valuesRead } from "./fact-record.js";
 import { withoutDust } from "./functions.js";
 import type { Call, Fact, LookupFact, Policy } from "./policy.js";
-import { matchesTool } from "./reach.js";
+import { computedGroupsFor, matchesTool } from "./reach.js";
 
 export const MOST_FACTS = 10;
 const MOST_RESULT_KB = 512;
@@ -45,11 +45,14 @@ export function factsFor(policy: Policy, tool: string): Fact[] {
   return (policy.facts ?? []).filter((fact) => matchesTool({ tool: fact.for, except: [] }, tool));
 }
 
-/** Every path that the rules and the facts for this tool read, or those for any tool. */
+/** Every path that the rules, facts and computed groups for this tool read, or those for any tool. */
 export function pathsUsed(policy: Policy, tool?: string): string[][] {
   const rules = policy.rules.filter((rule) => tool === undefined || matchesTool(rule, tool));
   const facts = tool === undefined ? (policy.facts ?? []) : factsFor(policy, tool);
-  return [...rules.flatMap(expressionsOf), ...facts.flatMap(expressionsOfFact)].flatMap((source) => pathsRead(source));
+  const groups = computedGroupsFor(policy, tool).map(([, source]) => source);
+  return [...rules.flatMap(expressionsOf), ...facts.flatMap(expressionsOfFact), ...groups].flatMap((source) =>
+    pathsRead(source),
+  );
 }
 
 /** Whether `calls.same` must be counted to judge a call to this tool. */

@@ -1,4 +1,4 @@
-import type { Policy } from "./policy.js";
+import type { Need, Policy } from "./policy.js";
 
 interface Person {
   id: string;
@@ -18,10 +18,23 @@ export function listsInPerson(policy: Policy, person: Person): boolean {
   return groupsOf(policy, { id: person.id, email: person.email, userGroups: [] }).length > 0;
 }
 
-/** Everyone that these groups list, each once. `userGroups` are handles without the `@`. */
-export function membersOf(policy: Policy, groups: string[]): { ids: string[]; emails: string[]; userGroups: string[] } {
+export function isComputed({ computedGroups = {} }: Policy, group: string): boolean {
+  return Object.hasOwn(computedGroups, group);
+}
+
+/** The seats that can be counted before there is a call, which leaves out those of computed groups. */
+export function listedSeats(policy: Policy, need: Need): Need {
+  return Object.fromEntries(Object.entries(need).filter(([seat]) => !isComputed(policy, seat)));
+}
+
+/** Everyone that these groups list and the `others`, each once. `userGroups` are handles without the `@`. */
+export function membersOf(
+  policy: Policy,
+  groups: string[],
+  others: string[] = [],
+): { ids: string[]; emails: string[]; userGroups: string[] } {
   const listed = Object.entries(policy.groups).flatMap(([group, members]) => (groups.includes(group) ? members : []));
-  const members = [...new Set(listed)];
+  const members = [...new Set([...listed, ...others])];
   return {
     ids: members.filter((member) => !member.includes("@")),
     emails: members.filter((member) => member.indexOf("@") > 0),

@@ -1,4 +1,4 @@
-import { combine, defaultRule, rank, type Demand } from "./combine.js";
+import { combine, defaultRule, grantOffered, rank, type Demand } from "./combine.js";
 import { evaluateArguments, evaluateCondition, type Variables } from "./condition.js";
 import { pathsUsed, variablesWithFacts } from "./facts.js";
 import { sameNeed } from "./need.js";
@@ -44,6 +44,8 @@ export function judge(policy: Policy, call: Call): Requirement {
   // Also at `low`, since a checkbox or a repeat can still put the call on a card.
   const preview =
     demand.tier === "forbidden" ? undefined : [...winners, ...rules].find((rule) => rule.preview)?.preview;
+  // A condition that failed may hide what the next call would need, so nothing is granted on it.
+  const grant = doubtful.size === 0 ? grantOffered(policy, certain, demand.tier) : undefined;
 
   return {
     tier: demand.tier,
@@ -56,6 +58,7 @@ export function judge(policy: Policy, call: Call): Requirement {
     rule: first ? policy.rules.indexOf(first) + 1 : null,
     preview: preview ? { tool: preview.tool, ...evaluateArguments(preview.args, variables()) } : null,
     notes,
+    ...(grant && { grant }),
   };
 }
 

@@ -1,6 +1,7 @@
 import canonicalize from "canonicalize";
 import { combine, defaultRule, type Demand, rank } from "./combine.js";
 import { expressionsOfFact } from "./condition.js";
+import { describeNewDelegation } from "./delegation.js";
 import { implies } from "./implication.js";
 import { groupSeats } from "./need.js";
 import { ADMINS, type Fact, type Policy, type Rule, WHOLE_FACT } from "./policy.js";
@@ -25,6 +26,7 @@ export function describeLoosening(old: Policy, next: Policy): string[] {
     ...next.rules.flatMap((rule) => newLeniency(old, next, rule)),
     ...(old.facts ?? []).flatMap((fact) => lostEvidence(fact, next)),
     ...changedGroups(old, next),
+    ...describeNewDelegation(old, next),
     ...widerAccess(old.access, next.access),
   ];
   return [...new Set(sentences)];

@@ -18,6 +18,17 @@ export interface Terms {
   expiresMs?: number;
 }
 
+/** What signers may allow beyond the call in front of them: the same requester's later calls to the same tool. */
+export interface GrantTerms {
+  forMs: number;
+  /** The duration as the configuration spells it, for the button. */
+  written: string;
+  /** How many later calls. */
+  calls: number;
+  /** The arguments that must be equal. Absent, all of them must. */
+  same?: string[];
+}
+
 export interface Rule extends Terms {
   /** Names or globs. */
   tool: string[];
@@ -28,6 +39,7 @@ export interface Rule extends Terms {
   reason?: string;
   /** A read to show on the card. Each argument is a CEL expression. */
   preview?: { tool: string; args: Record<string, string> };
+  grant?: GrantTerms;
 }
 
 /** In a fact's `show`, it stands for the whole value. */
@@ -60,6 +72,10 @@ export type Fact = LookupFact | (NamedFact & { value: string });
 export interface Policy {
   /** Members are user ids, lower-case emails, or lower-case `@user-group` handles. */
   groups: Record<string, string[]>;
+  /** The CEL expression that gives each such group's members for a call. Absent when there are none, as `facts` is. */
+  computedGroups?: Record<string, string>;
+  /** The groups whose seats a deputy may fill, and the longest that cover may last. */
+  cover?: { groups: string[]; maxMs: number };
   /** With the defaults filled in. */
   tiers: { medium: Terms; high: Terms };
   rules: Rule[];
@@ -99,6 +115,9 @@ export interface Call extends Totals {
   same?: number;
 }
 
+/** Whom each computed group gave for one call, as user ids and lower-case emails, or why it gave nobody. */
+export type ComputedMembers = Record<string, { names: string[]; problem?: string }>;
+
 /** What the policy demands of one action. */
 export interface Requirement {
   tier: Tier;
@@ -115,4 +134,8 @@ export interface Requirement {
   preview: { tool: string; args: Record<string, unknown> } | { tool: string; problem: string } | null;
   /** Sentences for the card, such as that a condition could not be evaluated. */
   notes: string[];
+  /** Of the computed groups that have a seat or would be escalated to. */
+  members?: ComputedMembers;
+  /** The grant that its signers are offered. */
+  grant?: GrantTerms;
 }

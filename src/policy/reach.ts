@@ -16,6 +16,18 @@ export function matchesTool(rule: Pick<Rule, "tool" | "except">, name: string): 
   return rule.tool.some(fits) && !rule.except.some(fits);
 }
 
+/** The computed groups that can be asked about a call to this tool, or to any, each with its expression. */
+export function computedGroupsFor(policy: Policy, tool?: string): [group: string, source: string][] {
+  if (!policy.computedGroups) return [];
+  const rules = policy.rules.filter((rule) => tool === undefined || matchesTool(rule, tool));
+  const isLeftToDefault = tool === undefined || rules.every(({ when }) => when !== undefined);
+  const asked = [...rules, ...(isLeftToDefault ? [defaultRule(false)] : [])].flatMap((rule) => {
+    const { need, escalate } = combine(policy, [rule]);
+    return [...Object.keys(need), escalate?.to];
+  });
+  return Object.entries(policy.computedGroups).filter(([group]) => asked.includes(group));
+}
+
 /**
  * What a call to this tool can come to: one entry a tier, lowest first, with the most seats that it can ask.
  * `conditional` is false only for what happens when no `when` holds.

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { inPerson } from "../actions/action.js";
+import { audiencesOf } from "../actions/inbox.js";
 import { currentPolicy } from "../actions/policies.js";
 import { signerOf } from "../actions/signers.js";
 import { cut, storable } from "../base/text.js";
@@ -39,6 +41,7 @@ const SYNC_BUDGET: Budget = { name: "directory", perMinute: 30, burst: 40 };
 const CARD_BUDGET: Budget = { name: "directory for cards", perMinute: 20, burst: 20 };
 const CARD_WAITS_MS = 1500;
 const GROUPS_LAST_MS = 10 * 60_000;
+const LOOK_AGAIN_MS = 30_000;
 
 export function standingOf(user: SlackUser, { team_id, enterprise_id }: Partial<Identity>): Standing {
   if (user.deleted) return "deactivated";
@@ -66,10 +69,13 @@ export class Directory {
 
   /** Looks these people up again, unless that was done within `maxAgeMs`. Throws if Slack does not answer for one. */
   async refresh(ids: string[], maxAgeMs = 0): Promise<void> {
-    const known = await readPeople(this.database.db, ids);
+    const asked = await readPeople(this.database.db, ids);
+    // A deputy's seat is only as good as that of the person whom they cover, so those are looked up too.
+    const covered = [...asked.values()].flatMap(({ covering = [] }) => covering.map(({ id }) => id));
+    const known = new Map([...asked, ...(await readPeople(this.database.db, covered))]);
     const isStale = (id: string): boolean =>
       maxAgeMs === 0 || Date.now() - (known.get(id)?.seenAt.getTime() ?? 0) > maxAgeMs;
-    const stale = [...new Set(ids)].filter(isStale);
+    const stale = [...new Set([...ids, ...covered])].filter(isStale);
     if (stale.length === 0) return;
     const [userGroups, ...users] = await Promise.all([this.#namedUserGroups(), ...stale.map((id) => this.#user(id))]);
     // Slack does not know the others. If it ever did, they are gone.
@@ -94,8 +100,8 @@ export class Directory {
   }
 
   /** Looks up the members of groups that a card is about to name. True if that may have brought news. */
-  async lookUpGroups(policy: Policy, groups: string[]): Promise<boolean> {
-    const named = membersOf(policy, groups);
+  async lookUpGroups(policy: Policy, groups: string[], computed: string[] = []): Promise<boolean> {
+    const named = membersOf(policy, groups, computed);
     const key = JSON.stringify(named);
     if (groups.length === 0 || Date.now() - (this.#groupsSeenAt.get(key) ?? 0) < GROUPS_LAST_MS) return false;
     this.#groupsSeenAt.set(key, Date.now());
@@ -103,9 +109,20 @@ export class Directory {
     // The card does not wait long. Whoever is found later has it drawn again.
     await within(
       CARD_WAITS_MS,
-      this.#sync(named, CARD_BUDGET).catch(() => this.#groupsSeenAt.delete(key)),
+      this.#sync(named, CARD_BUDGET).catch(() => this.#tryLater(key, computed)),
     );
     return this.#saves > before;
+  }
+
+  /** The sync never comes to the members of a computed group, so their cards are drawn again to look once more. */
+  async #tryLater(key: string, computed: string[]): Promise<void> {
+    this.#groupsSeenAt.delete(key);
+    if (computed.length === 0) return;
+    await this.database
+      .transact("look-up-later", (tx) => {
+        for (const name of computed) tx.schedule({ kind: "redraw", subject: inPerson(name) }, LOOK_AGAIN_MS);
+      })
+      .catch(() => {});
   }
 
   async #sync(named: ReturnType<typeof membersOf>, budget: Budget): Promise<string[]> {
@@ -170,6 +187,12 @@ export class Directory {
       for (const profile of profiles) {
         const [was = [], is = []] = [known.get(profile.id), profile].map((person) => signerOf(policy, person)?.groups);
         const changed = [...was, ...is].filter((group) => was.includes(group) !== is.includes(group));
+        const before = known.get(profile.id);
+        // Computed groups and cover give seats to people whom no group lists.
+        if (before?.standing !== profile.standing || before.email !== profile.email) {
+          if (policy.computedGroups) changed.push(...audiencesOf(profile), ...(before ? audiencesOf(before) : []));
+          if (before?.covering?.length) changed.push(...(policy.cover?.groups ?? []));
+        }
         for (const group of changed) tx.schedule({ kind: "redraw", subject: group });
       }
     });

@@ -2,6 +2,7 @@ import { activeMembers, tellAdmins } from "../actions/signers.js";
 import { waitingOf } from "../actions/view.js";
 import type { WorkKey } from "../db/schema.js";
 import { queueNotice } from "../notices/queue.js";
+import { namesIn } from "../policy/computed-groups.js";
 import { ADMINS } from "../policy/policy.js";
 import type { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
@@ -81,7 +82,8 @@ async function readWithPeople(slack: SlackServices, id: string): Promise<RunBoar
     ...waitingOf(board.actions).flatMap(({ audience }) => audience),
     ...groupsPlanned(slack, board.policy, proposed),
   ];
-  return (await slack.directory.lookUpGroups(board.policy, groups)) ? read() : board;
+  const computed = waitingOf(board.actions).flatMap(({ requirement }) => namesIn(requirement.members));
+  return (await slack.directory.lookUpGroups(board.policy, groups, computed)) ? read() : board;
 }
 
 /** Draws all of a scope's cards from its state, with its run's if it has one, and sends those that have changed. */

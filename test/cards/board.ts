@@ -183,6 +183,7 @@ export function board({ run, ...given }: Partial<Omit<RunBoard, "run">> & { run?
     questions: [],
     actions: [],
     inquiries: [],
+    grants: [],
     policy: POLICY,
     paused: false,
     people: peopleNamed((id) => id.slice(2, 3) + id.slice(3).toLowerCase()),

@@ -19,8 +19,8 @@ const remarkOn = (vote: RecordedVote): string =>
       : "";
 
 function inFull(vote: RecordedVote): string {
-  const { name, email, id, groups, at } = vote;
-  return `${name}${email ? ` <${email}>` : ""} (${id}, groups: ${groups.join(" ") || "none"}, ${at}${remarkOn(vote)})`;
+  const { name, email, id, groups, at, inPlaceOf } = vote;
+  return `${name}${email ? ` <${email}>` : ""} (${id}, groups: ${groups.join(" ") || "none"}, ${at}${inPlaceOf ? `, for ${inPlaceOf}` : ""}${remarkOn(vote)})`;
 }
 
 const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
@@ -56,6 +56,8 @@ const CSV_COLUMNS: Record<string, (history: ActionHistory) => Cell> = {
   facts: (it) => it.facts.map(({ label, value }) => `${label}: ${JSON.stringify(value) ?? "not set"}`).join("; "),
   questions: (it) =>
     it.inquiries.map(({ asker, question, answer }) => `${asker}: ${question} (${answer ?? "no answer"})`).join("; "),
+  grant: (it) => it.grant?.id ?? null,
+  granted_by: (it) => it.grant?.signers.join(" ") ?? null,
   result: (it) => it.result,
   result_digest: (it) => it.resultDigest,
 };
@@ -87,7 +89,7 @@ function tableRow(history: ActionHistory): string[] {
     cut(requester.name, 24),
     tool,
     `${tier} (${rule === null ? "default" : `rule ${rule}`})`,
-    `${signers.join(", ") || "-"}${history.escalatedTo ? ` (escalated by ${history.escalatedBy ?? "its timer"})` : ""}`,
+    `${signers.join(", ") || (history.grant ? `a grant from ${history.grant.signers.join(", ")}` : "-")}${history.escalatedTo ? ` (escalated by ${history.escalatedBy ?? "its timer"})` : ""}`,
     refusers.length > 0 ? `${outcome} by ${refusers.join(", ")}` : outcome,
     cut(args, 80),
   ];

@@ -5,6 +5,7 @@ import { slackProblem } from "../../slack/unreachable.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import { checkCards } from "./cards.js";
 import { checkChannels } from "./channels.js";
+import { checkCover } from "./cover.js";
 import { type Finding, findingsFor, placeOf } from "./finding.js";
 import { checkPeople } from "./people.js";
 import { checkQuorums } from "./quorums.js";
@@ -69,8 +70,9 @@ export async function checkSlack(
   const { policy } = configuration;
   const channels = await checkChannels(client, configuration, bot.user ?? "");
   const people = await checkPeople(client, policy, bot);
+  const cover = await checkCover(policy, people.profiles);
   const quorums = people.isComplete
-    ? checkQuorums(policy, await specs, people.profiles)
+    ? checkQuorums(policy, await specs, people.profiles, cover.present)
     : [findingsFor("quorums").skipped("They wait until everyone can be looked up.")];
-  return [...findings, ...channels, ...people.findings, ...quorums];
+  return [...findings, ...channels, ...people.findings, ...cover.findings, ...quorums];
 }

@@ -4,6 +4,7 @@ import { tighten } from "../../actions/requirement.js";
 import { NO_TOTALS, totalsOf } from "../../actions/totals.js";
 import { cut } from "../../base/text.js";
 import { within } from "../../base/time.js";
+import { computeMembers } from "../../policy/computed-groups.js";
 import { type GatheredFacts, gatherFacts, type LookUp, usesSame } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import { describeNeed } from "../../policy/need.js";
@@ -16,6 +17,7 @@ import { type CommonOptions, readConfiguration } from "../settings.js";
 import { withTools } from "../tools.js";
 import { asRequester, judgeTrial } from "./call.js";
 import { findRequester } from "./requester.js";
+import { deputiesFor, signerRows, type Deputy } from "./signers.js";
 import { describeDuration } from "../../policy/wording.js";
 
 interface Options extends CommonOptions {
@@ -102,7 +104,13 @@ function describeFacts({ shown, read }: GatheredFacts): string[][] {
   ];
 }
 
-function describe(requirement: Requirement, call: string, rule: string, facts: GatheredFacts): string[] {
+function describe(
+  requirement: Requirement,
+  call: string,
+  rule: string,
+  facts: GatheredFacts,
+  deputies: Deputy[],
+): string[] {
   const { tier, need, reason, channel, remindMs, escalate, expiresMs, preview, notes } = requirement;
   const nobody = tier === "forbidden" ? "nobody: it never runs" : "nobody: it runs at once";
   const rows = Object.entries({
@@ -119,6 +127,7 @@ function describe(requirement: Requirement, call: string, rule: string, facts: G
   });
   return table([
     ...rows.flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    ...signerRows(requirement, deputies),
     ...describeFacts(facts),
     ...notes.map((note) => ["Note", note]),
   ]);
@@ -152,13 +161,23 @@ async function explain(policy: Policy, tools: Toolbox, tool: Tool, given: JsonOb
   const usable = options.requester ? spec : { ...spec, allow: null };
   const judged = judgeTrial(policy, requester, usable, { ...call, facts: facts.values });
   const requirement = tighten(policy, judged, { floors: [], forRequester: caution ? [caution] : [], forSomeone: [] });
+  requirement.members = computeMembers(policy, { ...call, facts: facts.values }, requirement);
+  const cover = await deputiesFor(policy, requirement, requester);
   const first = usesSame(policy, spec.name) ? ["This is taken to be the first such call, so calls.same is 0."] : [];
   requirement.notes = [...requirement.notes, ...notes, ...first, ...(note ? [note] : [])];
 
   if (options.json)
-    return printJson({ tool: spec.name, args, ...requirement, totals, facts: facts.values, shown: facts.shown });
+    return printJson({
+      tool: spec.name,
+      args,
+      ...requirement,
+      totals,
+      facts: facts.values,
+      shown: facts.shown,
+      ...(policy.cover && { cover }),
+    });
   await print(
-    ...describe(requirement, `${spec.name} ${frozen.args}`, describeRule(policy, judged, spec.readOnly), facts),
+    ...describe(requirement, `${spec.name} ${frozen.args}`, describeRule(policy, judged, spec.readOnly), facts, cover),
   );
 }
 

@@ -1,12 +1,13 @@
 import { nearest } from "../../config/problems.js";
 import type { Configuration } from "../../config/settings.js";
 import { addUp } from "../../policy/amounts.js";
+import { readsArguments } from "../../policy/computed-groups.js";
 import { argumentsUsed, expressionsOf, expressionsOfFact } from "../../policy/condition.js";
 import { factGaps } from "../../policy/fact-gaps.js";
 import { factsFor, MOST_FACTS } from "../../policy/facts.js";
 import { judge } from "../../policy/judge.js";
 import type { Fact, Policy, Requirement, Rule } from "../../policy/policy.js";
-import { matchesTool, reach } from "../../policy/reach.js";
+import { computedGroupsFor, matchesTool, reach } from "../../policy/reach.js";
 import { isObject, type JsonObject, type ToolSpec } from "../../tools/tool.js";
 
 export interface RuleProblem {
@@ -129,6 +130,28 @@ function checkNegatives(policy: Policy, rule: Rule, spec: ToolSpec): Remark[] {
     );
 }
 
+function checkGrant({ grant }: Rule, matched: ToolSpec[]): Remark[] {
+  return (grant?.same ?? []).flatMap((name) => {
+    const lacking = matched.filter((spec) => !mayTake(spec, name)).map((spec) => spec.name);
+    const message = `Its grant holds the argument ${name} fixed, which is not one of ${lacking.join(" or ")}, so none is offered.`;
+    return lacking.length > 0 ? [failure(message + suggest(name, matched.flatMap(argumentsOf)))] : [];
+  });
+}
+
+function reviewGroup(policy: Policy, group: string, source: string, specs: ToolSpec[]): Remark[] {
+  const matched = specs.filter(({ name, readOnly }) => {
+    const isAsked = computedGroupsFor(policy, name).some(([each]) => each === group);
+    return isAsked && reach(policy, { name, readOnly }).some(({ need }) => Object.keys(need).length > 0);
+  });
+  const chosen =
+    "It reads the call's arguments, so whoever asks can choose who signs. Look the person up in a fact instead.";
+  return [
+    ...(readsArguments(policy, source) ? [warning(chosen)] : []),
+    ...checkArguments({ tool: [], except: [], tier: "high", when: source }, matched),
+    ...checkFactsRead(policy, [source], matched),
+  ];
+}
+
 function reviewRule(policy: Policy, rule: Rule, specs: ToolSpec[]): Remark[] {
   const matched = specs.filter(({ name }) => matchesTool(rule, name));
   return [
@@ -136,6 +159,7 @@ function reviewRule(policy: Policy, rule: Rule, specs: ToolSpec[]): Remark[] {
     ...checkArguments(rule, matched),
     ...checkFactsRead(policy, expressionsOf(rule), matched),
     ...checkPreview(policy, rule, specs),
+    ...checkGrant(rule, matched),
     ...matched.flatMap((spec) => checkNegatives(policy, rule, spec)),
   ];
 }
@@ -161,6 +185,9 @@ export function reviewRules({ policy, ruleLines, factLines }: Configuration, spe
   return [
     ...(policy.facts ?? []).flatMap((fact, at) =>
       placed(`fact ${fact.name}`, factLines[at], reviewFact(policy, fact, specs)),
+    ),
+    ...Object.entries(policy.computedGroups ?? {}).flatMap(([group, source]) =>
+      placed(`group ${group}`, undefined, reviewGroup(policy, group, source, specs)),
     ),
     ...policy.rules.flatMap((rule, at) => placed(`rule ${at + 1}`, ruleLines[at], reviewRule(policy, rule, specs))),
   ];

@@ -119,6 +119,8 @@ export const actions = pgTable(
     /** The groups and `user:` ids whose inbox it may be in. It only narrows the search: the view decides. */
     audience: text().array().notNull(),
     repeat: boolean().notNull(),
+    /** The grant that approved it in place of votes, and that grant's signers. */
+    underGrant: jsonb().$type<{ id: string; signers: string[] }>(),
     replaces: uuid(),
     editedBy: text(),
     /** An edit that waits for its facts. Until it is saved or refused, nobody can approve. */
@@ -171,6 +173,10 @@ export const votes = pgTable(
     choice: text().$type<"approve" | "reject">().notNull(),
     digest: text().notNull(),
     at: moment().notNull(),
+    /** The person whose seat a deputy filled. */
+    inPlaceOf: text(),
+    /** Whether they chose to give the grant that the card offered. */
+    isForGrant: boolean().notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.actionId, table.voter] })],
 );

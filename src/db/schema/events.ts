@@ -7,6 +7,8 @@ export type EventKind =
   | `plan.${"proposed" | "approved" | "changes_requested" | "ticked"}`
   | `question.${"asked" | "answered"}`
   | `action.${"proposed" | "voted" | "unsigned" | "escalated" | "resent" | "delayed"}`
+  | `cover.${"set" | "ended"}`
+  | `grant.${"given" | "ended"}`
   | `inquiry.${"asked" | "answered"}`
   | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`

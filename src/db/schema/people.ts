@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { boolean, index, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
 import { moment } from "./columns.js";
 
@@ -29,8 +30,18 @@ export const people = pgTable(
     homePlace: text(),
     /** The rows on that page. They keep their places until it is opened again. */
     homeRows: jsonb().$type<HomeRow[]>(),
+    /** While they are away: who signs for them, until when, and who arranged that. */
+    deputy: text(),
+    awayUntil: moment(),
+    coverSetBy: text(),
   },
-  (table) => [index().on(table.email), index().using("gin", table.userGroups)],
+  (table) => [
+    index().on(table.email),
+    index().using("gin", table.userGroups),
+    index()
+      .on(table.deputy)
+      .where(sql`${table.deputy} is not null`),
+  ],
 );
 
 /** Messages that are not drawn from a scope's state: explanations, chat, alerts. */

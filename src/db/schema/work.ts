@@ -9,6 +9,8 @@ export type WorkKind =
   | "batch"
   | "edit"
   | "deadline"
+  | "cover"
+  | "grant"
   | "preview"
   | "rejudge"
   | "resume"

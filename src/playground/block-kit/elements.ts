@@ -81,6 +81,7 @@ export const choices = [
       initial_option: option(plain(75)).optional(),
     })
     .refine(startsOnAnOption, NOT_AN_OPTION),
+  z.strictObject({ type: z.literal("users_select"), ...field, confirm, placeholder }),
   z.strictObject({
     type: z.literal("datepicker"),
     ...field,

@@ -6,6 +6,7 @@ import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
 import { lateExample } from "./examples/late.js";
+import { incidentExample, managerExample } from "./examples/ops.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
@@ -37,6 +38,8 @@ const SCRIPTS = [
   csvExample,
   invoiceExample,
   changedInvoiceExample,
+  incidentExample,
+  managerExample,
   resetExample,
 ];
 

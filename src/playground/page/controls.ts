@@ -80,6 +80,10 @@ function emptyField({ control }: Placed): Field {
     const options = (control.options ?? []).map(({ text, value }) => el("option", { value }, text.text));
     return el("select", {}, el("option", { value: "" }, placeholder ?? "Select an item"), ...options);
   }
+  if (control.type === "users_select") {
+    const people = state.screen.people.map(({ id, name }) => el("option", { value: id }, name));
+    return el("select", {}, el("option", { value: "" }, placeholder ?? "Select a user"), ...people);
+  }
   if (control.type === "datepicker") return el("input", { type: "date" });
   if (control.multiline) return el("textarea", { placeholder, rows: 4 });
   return el("input", {

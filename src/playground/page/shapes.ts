@@ -21,7 +21,14 @@ export interface Confirm {
 
 export interface Control {
   type:
-    "button" | "checkboxes" | "radio_buttons" | "static_select" | "datepicker" | "plain_text_input" | "number_input";
+    | "button"
+    | "checkboxes"
+    | "radio_buttons"
+    | "static_select"
+    | "users_select"
+    | "datepicker"
+    | "plain_text_input"
+    | "number_input";
   action_id: string;
   text?: Text;
   value?: string;

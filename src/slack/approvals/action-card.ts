@@ -18,6 +18,7 @@ import {
 import type { Content } from "../cards/card.js";
 import type { Board } from "./board.js";
 import { clickLines, editOf, evidence, factsOf, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
+import { givenBlocks, offerBlocks } from "./grants.js";
 import { excerptOf, mayBeFolded } from "./payload.js";
 import {
   askedBy,
@@ -61,6 +62,7 @@ export function actionBlocks(board: Board, bundle: Bundle, place: Place, depth: 
     paragraph(...someLines(warnings, 1400), askedBy(board, place), [bold("Why: "), line(action.why, 600)]),
     ...inquiryBlocks(board, bundle.actions, depth !== "excerpt"),
     paragraph(...standingLines(board, bundle)),
+    ...offerBlocks(board, bundle),
     terms(action),
   ];
 }
@@ -91,6 +93,7 @@ function draw(board: Board, bundle: Bundle, place: Place, isWhole: boolean): Kno
     ...editOf(board, action),
     ...(ending.length > 0 ? [paragraph(...ending)] : []),
     ...(action.status === "forbidden" ? [markup("The policy forbids this call, so it did not run.")] : []),
+    ...givenBlocks(board, action),
     ...detailsButton([action]),
   ];
 }

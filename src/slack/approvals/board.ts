@@ -1,5 +1,6 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { Action, Scope } from "../../actions/action.js";
+import { grantsWithIds, type Grant } from "../../actions/grant-store.js";
 import { inquiriesOf, type Inquiry } from "../../actions/inquiry.js";
 import { readControls } from "../../actions/policies.js";
 import { readRoster } from "../../actions/signers.js";
@@ -27,6 +28,8 @@ export interface Board extends Roster {
   scope: Scope;
   actions: Action[];
   inquiries: Inquiry[];
+  /** Those that its actions have earned. */
+  grants: Grant[];
   paused: boolean;
   /** By card key. */
   sent: Map<string, Sent>;
@@ -61,10 +64,12 @@ export async function boardFor(
   { scope, actions, inquiries }: Pick<Board, "scope" | "actions" | "inquiries">,
   more: (policy: Policy) => { groups: string[]; ids: (string | null)[] } = () => ({ groups: [], ids: [] }),
 ): Promise<Board> {
-  const [{ policy, paused }, sent, pictures, shared] = await Promise.all([
+  const givers = actions.filter(({ votes }) => votes.some(({ isForGrant }) => isForGrant)).map(({ id }) => id);
+  const [{ policy, paused }, sent, pictures, grants, shared] = await Promise.all([
     readControls(db),
     readSent(db, scope.id),
     readPictures(db, scope, actions),
+    grantsWithIds(db, givers),
     actions.length > BIG_OVER ? db.select().from(lists).where(eq(lists.scopeId, scope.id)) : [],
   ]);
   const { groups, ids } = more(policy);
@@ -75,7 +80,7 @@ export async function boardFor(
     policy,
     actions,
     [...groups, ...admins],
-    [scope.requester, ...inquiries.map(({ asker }) => asker), ...ids],
+    [scope.requester, ...inquiries.map(({ asker }) => asker), ...grants.map(({ endedBy }) => endedBy), ...ids],
   );
   const linkTo = (key: string): string | null => {
     const { channel, ts, thread } =
@@ -83,7 +88,19 @@ export async function boardFor(
     return channel && ts ? permalink(identity, { channel, ts, thread }) : null;
   };
   const files = new Map(shared.map(({ key, url }) => [key, url]));
-  return { ...roster, scope, actions, inquiries, paused, sent, pictures, lists: files, linkTo, takesTyping: false };
+  return {
+    ...roster,
+    scope,
+    actions,
+    inquiries,
+    grants,
+    paused,
+    sent,
+    pictures,
+    lists: files,
+    linkTo,
+    takesTyping: false,
+  };
 }
 
 /** As of one moment. */

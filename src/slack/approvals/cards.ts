@@ -1,7 +1,7 @@
 import { approversOf, quorumOf, type Action } from "../../actions/action.js";
 import { inquiryCardKey, LONGEST_INQUIRY, type Inquiry } from "../../actions/inquiry.js";
 import { describeSums } from "../../actions/sums.js";
-import { bundlesOf, isForTheTeam, requesterCardKey, type Bundle } from "../../actions/view.js";
+import { bundlesOf, isForTheTeam, requesterCardKey, toBeAsked, type Bundle } from "../../actions/view.js";
 import { describeNeed } from "../../policy/need.js";
 import { REQUESTER } from "../../policy/policy.js";
 import {
@@ -22,6 +22,8 @@ import { steady } from "./big-batch.js";
 import { signingKey, type Board } from "./board.js";
 import { bundleCard } from "./bundle-card.js";
 import { summaryOf } from "./evidence.js";
+import { givenBlocks } from "./grants.js";
+import { whyLacking, wouldSignFor } from "./signers.js";
 import { unknownCards } from "./unknown-together.js";
 import {
   askerOf,
@@ -31,7 +33,6 @@ import {
   eligible,
   escalationLines,
   headline,
-  lackingInWords,
   outcome,
   phaseOf,
   quietUntil,
@@ -69,6 +70,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   if (!first || !standing) {
     const blocks = [
       paragraph(headline(bundle), ...briefLines(board, countedOf(bundle)), ...outcome(board, actions)),
+      ...givenBlocks(board, actions[0], false),
       ...detailsButton(actions),
     ];
     const isBusy = actions.some(({ status }) => status === "approved" || status === "running");
@@ -84,7 +86,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const others = eligible(board, quorumOf(first))
     .map(({ id }) => id)
     .filter((id) => id !== first.requester);
-  const lacking = lackingInWords(standing.lacking);
+  const lacking = whyLacking(board, first, standing.lacking);
   const body = paragraph(
     ["✋ ", bold("Waiting for approval: "), code(describeCalls(waiting))],
     ...briefLines(board, waiting),
@@ -92,7 +94,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
     ...(reason ? [[line(reason, 300)]] : []),
     ...escalationLines(board, first),
     ...(waiting.length < actions.length ? [[scoreOf(actions)], ...outcome(board, actions)] : []),
-    ...(lacking ? [[`⚠️ ${line(lacking, 300)}`]] : []),
+    ...(lacking ? [[`⚠️ ${line(lacking, 600)}`]] : []),
   );
   return {
     text: fallbackText(`Waiting for approval of ${inBrief(waiting)}`),
@@ -151,10 +153,13 @@ function directCard(board: Board, bundle: Bundle, person: string, isOneOfFew: bo
   };
   if (board.sent.get(key)?.problem) return { ...signingCard(board, bundle, "signer"), ...address, notice };
   const asks = `${isEscalation ? "Escalated to you: " : ""}${askerOf(board)} needs your approval`;
+  const { signed = [], awaited = [] } = bundle.standing ?? {};
+  const away = awaited.filter(({ id }) => id === person).flatMap((signer) => wouldSignFor(first, signed, signer) ?? []);
   const body = paragraph(
     [isEscalation ? "⏫ " : "✋ ", bold(`${asks}: `), code(describeCalls(theirs))],
     ...briefLines(board, theirs),
     [`For “${line(board.scope.title || first.why, 150)}”`, ...open],
+    ...away.map((id) => [`You would sign for ${nameOf(board, id)}, who is away.`]),
     ...escalationLines(board, first),
   );
   const blocks = [body, buttons(button("Review", "review", first.id, "primary"))];
@@ -170,7 +175,9 @@ function directCards(board: Board, bundle: Bundle, everTold: Set<string>): Card[
   const main = board.sent.get(signingKey(bundle.actions[0]));
   if (!main?.ts && !main?.problem) return [];
   const told = [...everTold].filter((person) => board.sent.has(directKey(bundle, person)));
-  const people = [...new Set([...told, ...bundle.awaited.keys()])].filter((person) => person !== board.scope.requester);
+  const people = [...new Set([...told, ...toBeAsked(bundle, board)])].filter(
+    (person) => person !== board.scope.requester,
+  );
   return people.map((person) => directCard(board, bundle, person, people.length <= FEW_SIGNERS));
 }
 

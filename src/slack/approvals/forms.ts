@@ -22,6 +22,7 @@ import { infoModal, modal, wordsInput } from "../cards/modal.js";
 import { actionBlocks } from "./action-card.js";
 import type { Board } from "./board.js";
 import { summaryOf } from "./evidence.js";
+import { offerBox } from "./grants.js";
 import { Rows, sharedLookupWarning, totalLine } from "./rows.js";
 import { describeCalls, inquiryBlocks, STATUS, terms, type Place } from "./wording.js";
 
@@ -39,7 +40,7 @@ export function reviewModal(board: Board, bundle: Bundle, place: Place, maySign:
     editable && args !== "{}" && button("Edit", "edit", id),
     button("Reject", "reject", id, "danger"),
   );
-  const blocks = [...actionBlocks(board, bundle, place, "review"), ...(maySign ? [others] : [])];
+  const blocks = [...actionBlocks(board, bundle, place, "review"), ...(maySign ? [...offerBox(bundle), others] : [])];
   if (!fitsView(blocks)) return infoModal(TOO_LONG);
   return modal("Review", blocks, maySign ? { form: "approve", label: "Approve", value: id } : undefined);
 }

@@ -5,6 +5,7 @@ import type { Refused } from "../../actions/command.js";
 import { escalateNow, whyNotEscalate } from "../../actions/deadline.js";
 import { decideVote, whyClosed } from "../../actions/decide-vote.js";
 import { editAction, whyNotEdit } from "../../actions/edit.js";
+import { revokeGrant } from "../../actions/grants.js";
 import { answerInquiry, askRequester, readInquiry, whyNotAnswer, whyNotAsk } from "../../actions/inquiry.js";
 import { settleUnknown } from "../../actions/outcome.js";
 import { ACTION_REFUSALS, EDIT_WAITS, type ActionRefusal } from "../../actions/refusals.js";
@@ -31,6 +32,7 @@ import { bigBatchModal, choiceOf, LEAVE_OUT, listKey } from "./big-batch.js";
 import { bundleOn, readBoard, signingKey } from "./board.js";
 import { besideTheirFields, editModal, readEditForm } from "./edit-form.js";
 import { askModal, bundleModal, detailsModal, escalateModal, inquiryModal, rejectModal, reviewModal } from "./forms.js";
+import { GRANT_BOX } from "./grants.js";
 import { FIRST_ROW, readRows } from "./rows.js";
 import { OUTCOME, settleModal, WENT_THROUGH } from "./unknown-together.js";
 
@@ -79,8 +81,8 @@ async function vote(
   await check(gesture, first, outcomes.find(({ ok }) => ok) ?? only(outcomes));
 }
 
-const approve = async (gesture: Gesture): Promise<void> =>
-  vote(gesture, [await actionIn(gesture)], () => ({ choice: "approve" }));
+const approve = async (gesture: Gesture, isForGrant = false): Promise<void> =>
+  vote(gesture, [await actionIn(gesture)], () => ({ choice: "approve", isForGrant }));
 
 async function settle(click: Gesture, wentThrough: boolean): Promise<void> {
   const action = await actionIn(click);
@@ -207,6 +209,13 @@ async function edit(submitted: Submitted): Promise<FormResponse | void> {
 export const APPROVAL_LISTENERS: Listeners = {
   clicks: {
     approve,
+    approve_for: (click) => approve(click, true),
+    async end_grant(click) {
+      const action = await actionIn(click);
+      // Ending a grant is safe on what we last knew of the person.
+      await signerBehind(click);
+      await check(click, action, await revokeGrant(click.slack, action.id, click.person));
+    },
     approve_all: async (click) => vote(click, await onCard(click), () => ({ choice: "approve" })),
     async unsign(click) {
       const action = await actionIn(click);
@@ -266,7 +275,8 @@ export const APPROVAL_LISTENERS: Listeners = {
     },
   },
   forms: {
-    approve,
+    approve: (submitted) =>
+      approve(submitted, Boolean(submitted.entries[GRANT_BOX]?.[GRANT_BOX]?.selected_options?.length)),
     approve_some: approveSome,
     approve_rest: approveRest,
     settle_each: settleEach,

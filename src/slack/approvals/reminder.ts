@@ -2,7 +2,7 @@ import { and, eq } from "drizzle-orm";
 import type { Action } from "../../actions/action.js";
 import { inboxOf } from "../../actions/inbox.js";
 import { currentPolicy } from "../../actions/policies.js";
-import { signerOf } from "../../actions/signers.js";
+import { isAway, signerOf } from "../../actions/signers.js";
 import { plural } from "../../base/text.js";
 import { people } from "../../db/schema.js";
 import type { Db } from "../../db/transaction.js";
@@ -26,7 +26,7 @@ const COUNTED = 100;
 
 async function waitingFor(db: Db, person: Person | undefined): Promise<Action[][]> {
   const policy = await currentPolicy(db);
-  const signer = signerOf(policy, person);
+  const signer = isAway(policy, person) ? null : signerOf(policy, person);
   const bundles = signer ? (await inboxOf(db, policy, signer, COUNTED)).bundles.slice(0, COUNTED) : [];
   return bundles.map(({ awaited }) => awaited.get(signer?.id ?? "") ?? []);
 }

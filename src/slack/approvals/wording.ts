@@ -6,7 +6,6 @@ import { groupBy } from "../../base/lists.js";
 import { cut, plural } from "../../base/text.js";
 import type { ActionStatus } from "../../db/schema.js";
 import { describeNeed, seatCount } from "../../policy/need.js";
-import type { Need } from "../../policy/policy.js";
 import { isEligible, openSeats, type Quorum, type Signer } from "../../policy/seats.js";
 import {
   bold,
@@ -23,9 +22,11 @@ import {
   someLines,
   type Line,
 } from "../cards/blocks.js";
-import { nameOf, namesOf, TIER_ICONS } from "../cards/card.js";
+import { nameOf, TIER_ICONS } from "../cards/card.js";
 import { newestOf, type Board } from "./board.js";
+import { grantPhase, offerButton } from "./grants.js";
 import { changesOf } from "./payload.js";
+import { awaitedNames, seatedNames, signedNames, whyLacking } from "./signers.js";
 
 export const STATUS: Record<ActionStatus, [icon: string, label: string]> = {
   pending: ["✋", "Approval needed"],
@@ -52,14 +53,9 @@ export function eligible(roster: Roster, quorum: Quorum): Signer[] {
   return signersOn(roster).filter((signer) => isEligible(quorum, signer));
 }
 
-/** Why this quorum can never be met, if that is so. */
-export function shortfall(roster: Roster, quorum: Quorum): string | null {
-  return lackingInWords(openSeats(quorum, signersOn(roster)));
-}
-
-export function lackingInWords(lacking: Need): string | null {
-  if (seatCount(lacking) === 0) return null;
-  return `Too few people can sign this: it lacks ${describeNeed(lacking)}. An admin must add people to the group.`;
+/** Whether this quorum could not be met even if everyone signed. */
+export function shortfall(roster: Roster, quorum: Quorum): boolean {
+  return seatCount(openSeats(quorum, signersOn(roster))) > 0;
 }
 
 export function describeCalls(actions: Action[]): string {
@@ -145,24 +141,20 @@ export function inquiryBlocks(board: Board, actions: Action[], isWhole: boolean)
 }
 
 /** Who has signed, and who still may. */
-function tally(board: Board, action: Action, { signed, open, awaited, lacking }: Signing): Line[] {
+function tally(board: Board, action: Action, signing: Signing): Line[] {
+  const { signed, open, awaited, lacking } = signing;
   if (!isForTheTeam(action)) return [[`Only ${nameOf(board, action.requester)} can sign this.`]];
   const seats = seatCount(action.requirement.need);
-  const names = (signers: Signer[]): string =>
-    namesOf(
-      board,
-      signers.map(({ id }) => id),
-    );
-  const problem = lackingInWords(lacking);
+  const problem = whyLacking(board, action, lacking);
   return [
     [
       bold(`${seats - seatCount(open)} of ${seats} signed`),
-      signed.length > 0 ? `: ${names(signed)}` : "",
+      signed.length > 0 ? `: ${seatedNames(board, signing)}` : "",
       seatCount(open) > 0 ? ` · ${signed.length > 0 ? "still " : ""}needs ${line(describeNeed(open), 200)}` : "",
     ],
-    ...(awaited.length > 0 ? [[`Can sign: ${names(awaited)}`]] : []),
+    ...(awaited.length > 0 ? [[`Can sign: ${awaitedNames(board, action, signing)}`]] : []),
     ...escalationLines(board, action),
-    ...(problem ? [[`⚠️ ${line(problem, 300)}`]] : []),
+    ...(problem ? [[`⚠️ ${line(problem, 600)}`]] : []),
   ];
 }
 
@@ -194,11 +186,11 @@ function endingOf(board: Board, action: Action): string {
 export function outcome(board: Board, actions: Action[]): Line[] {
   const decided = actions.filter(({ status }) => status !== "pending");
   const signed = decided.filter(({ sends, status }) => sends > 0 || status === "approved");
-  const signers = [...new Set(signed.flatMap(approversOf))];
+  const signers = signedNames(board, signed);
   const unlike = [...groupBy(decided, ({ status, endedBy, reason }) => `${status} ${endedBy} ${reason}`).values()];
   const endings = [...new Set(unlike.map(([first]) => endingOf(board, first)))].filter(Boolean);
   return [
-    ...(signers.length > 0 ? [[`Signed by ${namesOf(board, signers)}`]] : []),
+    ...(signers ? [[`Signed by ${signers}`]] : []),
     ...(signed[0] ? escalationLines(board, signed[0]) : []),
     ...someLines(
       endings.map((ending) => [ending]),
@@ -220,12 +212,8 @@ export function detailsButton(actions: Together): KnownBlock[] {
 }
 
 /** The buttons of a card that waits. Approve appears only beside the whole of what it signs. */
-export function signingButtons(
-  { waiting, actions }: Bundle,
-  place: Place,
-  isWhole: boolean,
-  reader?: string,
-): KnownBlock {
+export function signingButtons(card: Bundle, place: Place, isWhole: boolean, reader?: string): KnownBlock {
+  const { waiting, actions } = card;
   const first = waiting[0] ?? actions[0];
   const { id, bundle, editable, args, requirement } = first;
   const isTheTeams = isForTheTeam(first) && (place !== "thread" || !requirement.channel) && reader !== first.requester;
@@ -233,6 +221,7 @@ export function signingButtons(
   return buttons(
     isWhole &&
       (bundle ? button("Approve all", "approve_all", id, "primary") : button("Approve", "approve", id, "primary")),
+    isWhole && offerButton(card),
     (!isWhole || bundle !== null) && button("Review", "review", id, isWhole ? undefined : "primary"),
     !bundle && editable && args !== "{}" && button("Edit", "edit", id),
     button(bundle ? "Reject all" : "Reject", "reject", id, "danger"),
@@ -282,8 +271,8 @@ export function phaseOf(board: Board, { actions, waiting }: Bundle): string {
   const [first] = waiting;
   if (!first)
     return actions.some(({ status }) => status === "approved" || status === "running")
-      ? `running ${actions.some(({ cause, status }) => status === "approved" && cause)}`
-      : scoreOf(actions);
+      ? `running ${actions.some(({ cause, status }) => status === "approved" && cause)}${grantPhase(board, actions[0])}`
+      : scoreOf(actions) + grantPhase(board, actions[0]);
   const asked = board.inquiries.map(({ answer }) => answer === null);
   return [
     waiting.length,

@@ -17,6 +17,8 @@ import { accountEntry, personalServers } from "../accounts.js";
 import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
+import { coverSection } from "./cover.js";
+import { grantSection } from "./grants.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
@@ -97,7 +99,9 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
         : tab === "accounts"
           ? accountsPage(slack, person.id, wanted)
           : listPage(slack, person.id, tab, wanted));
-  let room = ROOM_FOR_ENTRIES;
+  const sections = signer && tab === "waiting" ? [grantSection, coverSection] : [];
+  const delegations = (await Promise.all(sections.map((section) => section(db, policy, person)))).flat();
+  let room = ROOM_FOR_ENTRIES - delegations.length;
   const entries = found.entries.filter((blocks) => blocks.length > 0 && (room -= blocks.length + 1) >= 0);
   const kept = paused && isAdmin(policy, person) ? await keptBack(db) : [];
   const askers = {
@@ -108,7 +112,7 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   };
   const resumes = kept.map(({ tool, calls, requester }) => ({ tool, calls, asker: nameOf(askers, requester) }));
   const hasAccounts = personalServers(slack).length > 0;
-  return { ...found, tab, entries, hasAccounts, paused, isAdmin: isAdmin(policy, person), resumes };
+  return { ...found, tab, entries, delegations, hasAccounts, paused, isAdmin: isAdmin(policy, person), resumes };
 }
 
 /** Draws someone's Home. Once they have left it alone for a while, it says that it has stopped, and stops. */

@@ -36,6 +36,8 @@ export interface Home {
   isAdmin: boolean;
   /** For an admin: the calls that Resume would release. */
   resumes: { tool: string; calls: number; asker: string }[];
+  /** Live grants and cover. They come after the rows, so that a change in them moves no Approve under the pointer. */
+  delegations?: KnownBlock[];
 }
 
 const EMPTY: Record<HomeTab, string> = {
@@ -120,6 +122,7 @@ export function homeView(home: Home): HomeView {
         ? [paragraph([EMPTY[tab]])]
         : [...(tab === "waiting" ? [small("Oldest first.")] : []), ...list]),
       ...(pager.some(Boolean) ? [{ type: "divider" as const }, buttons(...pager)] : []),
+      ...(home.delegations ?? []),
       ...(paused ? [] : brake(home)),
     ],
   };

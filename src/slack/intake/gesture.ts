@@ -17,6 +17,7 @@ const option = z.object({ value: z.string() });
 const entry = z.object({
   value: z.string().transform(storable).nullish(),
   selected_date: z.string().nullish(),
+  selected_user: z.string().nullish(),
   selected_option: option.nullish(),
   selected_options: z.array(option).nullish(),
 });

@@ -9,6 +9,7 @@ import { ACCOUNT_LISTENERS } from "../accounts.js";
 import { codeOf } from "../api.js";
 import { APPROVAL_LISTENERS } from "../approvals/listeners.js";
 import { infoModal } from "../cards/modal.js";
+import { COVER_LISTENERS } from "../home/cover.js";
 import { HOME_LISTENERS } from "../home/listeners.js";
 import { openHome } from "../home/publish.js";
 import { RUN_LISTENERS } from "../runs/listeners.js";
@@ -47,7 +48,7 @@ const submitted = z.object({
   }),
 });
 
-const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS, ACCOUNT_LISTENERS];
+const PARTS = [APPROVAL_LISTENERS, RUN_LISTENERS, HOME_LISTENERS, COVER_LISTENERS, ACCOUNT_LISTENERS];
 const CLICKS = new Map(PARTS.flatMap(({ clicks }) => Object.entries(clicks)));
 const OPENINGS = new Map(PARTS.flatMap(({ openings }) => Object.entries(openings)));
 const FORMS = new Map(PARTS.flatMap(({ forms }) => Object.entries(forms)));

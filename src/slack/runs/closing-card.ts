@@ -7,6 +7,8 @@ import type { Unseen } from "../../db/schema.js";
 import { ANSWER_FILE, LONGEST_ON_A_CARD } from "../../runs/end.js";
 import { currentActions, shortfallsOf } from "../../runs/state.js";
 import { summaryOf } from "../approvals/evidence.js";
+import { grantsUsed } from "../approvals/grants.js";
+import { signedNames } from "../approvals/signers.js";
 import { scoreOf, STATUS } from "../approvals/wording.js";
 import {
   bold,
@@ -22,7 +24,7 @@ import {
   someLines,
   words,
 } from "../cards/blocks.js";
-import { type Content, nameOf, namesOf } from "../cards/card.js";
+import { type Content, nameOf } from "../cards/card.js";
 import { markdown } from "../cards/markdown.js";
 import { withoutMarks } from "../cards/prose.js";
 import type { RunBoard } from "./board.js";
@@ -31,18 +33,18 @@ import { receiptName } from "./receipt.js";
 const LISTED_ONE_BY_ONE = 12;
 
 function signedBy(board: RunBoard, actions: Action[]): string {
-  const signers = [...new Set(actions.flatMap(approversOf))];
+  const signers = signedNames(board, actions, 3);
   const isAll = actions.every((action) => approversOf(action).length > 0);
-  return signers.length > 0 ? ` · ${isAll ? "" : "some "}signed by ${namesOf(board, signers, 3)}` : "";
+  return (signers && ` · ${isAll ? "" : "some "}signed by ${signers}`) + grantsUsed(board, actions);
 }
 
 function fateOf(board: RunBoard, action: Action): string {
   const { status, reason, sends } = action;
   if (status === "succeeded") return signedBy(board, [action]);
   if (action.cause === "change_requested") return " · changed at your request, did not run";
-  if (status === "running") return " · started, and may still take effect";
-  if (status === "unknown") return " · may have taken effect";
-  return ` · ${STATUS[status][1].toLowerCase()}${sends === 0 ? ", did not run" : ""}${reason ? `: ${line(reason, 140)}` : ""}`;
+  if (status === "running") return ` · started, and may still take effect${grantsUsed(board, [action])}`;
+  if (status === "unknown") return ` · may have taken effect${grantsUsed(board, [action])}`;
+  return ` · ${STATUS[status][1].toLowerCase()}${sends === 0 ? ", did not run" : ""}${reason ? `: ${line(reason, 140)}` : ""}${sends > 0 ? grantsUsed(board, [action]) : ""}`;
 }
 
 function record(board: RunBoard, actions: Action[]): Line[] {

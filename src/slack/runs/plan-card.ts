@@ -2,6 +2,7 @@ import type { Checkboxes, KnownBlock, PlainTextOption, RichTextBlock } from "@sl
 import { inGroupsOf } from "../../base/lists.js";
 import { plural } from "../../base/text.js";
 import type { PlannedStep } from "../../db/schema.js";
+import { listedSeats } from "../../policy/groups.js";
 import { describeNeed, groupSeats } from "../../policy/need.js";
 import { reach } from "../../policy/reach.js";
 import { mayRevise } from "../../runs/gate.js";
@@ -45,7 +46,7 @@ export function planValue({ runId, version }: Pick<Plan, "runId" | "version">): 
 function reachOf(board: RunBoard, tool: string): string {
   const spec = board.specOf(tool);
   const ways = reach(board.policy, { name: tool, readOnly: spec?.readOnly ?? false }).map(({ tier, need }) => {
-    const quorum = { need, requester: board.run.requester, escalatedTo: null };
+    const quorum = { need: listedSeats(board.policy, need), requester: board.run.requester, escalatedTo: null };
     const others = eligible(board, quorum)
       .map(({ id }) => id)
       .filter((id) => id !== quorum.requester);

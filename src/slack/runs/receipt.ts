@@ -1,13 +1,15 @@
 // The file that lists every call of a long run, from the records.
 import { and, eq } from "drizzle-orm";
-import { approversOf, type Action } from "../../actions/action.js";
+import type { Action } from "../../actions/action.js";
+import { grantName } from "../../actions/grant-store.js";
 import { readResults } from "../../actions/store.js";
 import { distinctNames } from "../../base/lists.js";
 import { attachments } from "../../db/schema.js";
 import { toCsv, type Cell } from "../../files/csv.js";
 import { currentActions } from "../../runs/state.js";
 import { argumentColumns } from "../approvals/argument-columns.js";
-import { nameOf } from "../cards/card.js";
+import { signedNames } from "../approvals/signers.js";
+import { nameOf, namesOf } from "../cards/card.js";
 import type { SlackServices } from "../services.js";
 import type { RunBoard } from "./board.js";
 
@@ -41,10 +43,13 @@ export async function addReceipt({ database: { db } }: SlackServices, board: Run
   const args = argumentColumns(actions);
   const rowOf = (action: Action): Cell[] => {
     const { text = "", length = 0 } = results.get(action.id) ?? {};
-    const signers = approversOf(action).map((person) => nameOf(board, person));
+    const { underGrant } = action;
+    const signers = underGrant
+      ? `${grantName(underGrant)} from ${namesOf(board, underGrant.signers, Infinity)}`
+      : signedNames(board, [action], Infinity);
     const result = length > RESULT_CHARACTERS ? `${text}…` : text || action.reason;
     const endedBy = action.endedBy && nameOf(board, action.endedBy);
-    return [action.number, action.tool, ...args.cellsOf(action), action.status, result, signers.join(", "), endedBy];
+    return [action.number, action.tool, ...args.cellsOf(action), action.status, result, signers, endedBy];
   };
   const header = distinctNames(["call", "tool", ...args.names, "outcome", "result", "signed_by", "ended_by"]);
   const file = { name, mediaType: "text/csv", bytes: toCsv([header, ...actions.map(rowOf)]) };
