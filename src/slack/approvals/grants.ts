@@ -56,11 +56,16 @@ export function offerBlocks(board: Board, bundle: Bundle): KnownBlock[] {
         )}.`
       : "";
   return [
-    quote([
-      "🔓 ",
-      bold(`Approve for ${terms.written}`),
-      ` also lets ${grantedCalls(board, action, terms, board.scope.client)}, run unasked for ${terms.written}, unless the rules ask more of them. Every signer must choose it.${chosen}`,
-    ]),
+    quote(
+      [
+        "🔓 ",
+        bold(`Approve for ${terms.written}`),
+        ` also approves ${grantedCalls(board, action, terms, board.scope.client)}.`,
+      ],
+      [
+        `They run unasked for ${terms.written}, unless the rules ask more of them. Every signer must choose it.${chosen}`,
+      ],
+    ),
   ];
 }
 

@@ -22,7 +22,7 @@ const restart: ExampleStep = {
 export const incidentExample: ScriptedExample = {
   title: "Twenty restarts",
   task: "Billing is stuck. Restart it on all twenty hosts",
-  hint: "In #approvals, choose Approve for 1h as Omar and as Wen. The other nineteen then run unasked, until one of them chooses End grant.",
+  hint: "In #approvals, choose Approve for 1h as Omar and as Wen. The other nineteen then run unasked. End grant is on the same card, and in Home.",
   steps: [restart],
   plan: () => ({
     description: "Restart billing on its twenty hosts.",
