@@ -95,6 +95,11 @@ export function approversOf({ votes, digest }: Action): string[] {
   return votes.filter((vote) => vote.choice === "approve" && vote.digest === digest).map(({ voter }) => voter);
 }
 
+/** Those on whose word it runs: its own approvers, or those of its grant. */
+export function answerableFor(action: Action): string[] {
+  return action.underGrant?.signers ?? approversOf(action);
+}
+
 export function expiresAt({ createdAt, requirement }: Action): number | null {
   return requirement.expiresMs === null ? null : createdAt.getTime() + requirement.expiresMs;
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { stringify } from "yaml";
 import type { Action } from "../../src/actions/action.js";
 import { setCover } from "../../src/actions/cover.js";
-import { setPolicy } from "../../src/actions/policies.js";
+import { setPolicy } from "../../src/actions/policy-change.js";
 import { readActions } from "../../src/actions/store.js";
 import { submit } from "../../src/actions/submit.js";
 import { castVotes } from "../../src/actions/vote.js";

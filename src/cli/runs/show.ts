@@ -1,4 +1,5 @@
-import { type Action, approversOf, argsOf } from "../../actions/action.js";
+import { type Action, answerableFor, argsOf } from "../../actions/action.js";
+import { grantName } from "../../actions/grant-store.js";
 import { cut } from "../../base/text.js";
 import { type Person, readPeople } from "../../people/people.js";
 import { isPaused, readRunState, type RunState } from "../../runs/state.js";
@@ -12,8 +13,9 @@ type NameOf = (id: string) => string;
 
 function describeAction(action: Action, nameOf: NameOf): string[] {
   const { number, tool, status, requirement, args, reason } = action;
-  const signers = approversOf(action).map(nameOf);
-  const details = [cut(args, 400), signers.length > 0 && `Signed by ${signers.join(", ")}`, reason];
+  const signers = answerableFor(action).map(nameOf);
+  const how = action.underGrant ? `Under ${grantName(action.underGrant)} from` : "Signed by";
+  const details = [cut(args, 400), signers.length > 0 && `${how} ${signers.join(", ")}`, reason];
   return [
     `  ${number}. ${tool}: ${status}, ${describeDemand(requirement)}`,
     ...details.flatMap((detail) => (detail ? [`     ${detail}`] : [])),
@@ -57,7 +59,7 @@ export async function run(options: CommonOptions, id: string): Promise<void> {
   const { state, people } = await withDatabase(readStorage(), async (database) => {
     const found = await database.snapshot((db) => readRunState(db, id));
     if (!found) throw new UsageError(`There is no run ${id}. \`countersign runs list\` shows them.`);
-    const ids = [found.run.requester, ...found.actions.flatMap(approversOf)];
+    const ids = [found.run.requester, ...found.actions.flatMap(answerableFor)];
     return { state: found, people: await readPeople(database.db, ids) };
   });
   if (!options.json) return print(...describe(state, people));

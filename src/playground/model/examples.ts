@@ -2,11 +2,13 @@ import type { Example } from "../page/shapes.js";
 import type { Speech } from "./answer.js";
 import type { ScriptedExample } from "./example.js";
 import { batchExample, quorumBatchExample } from "./examples/batch.js";
+import { changedFactExample } from "./examples/changed-fact.js";
 import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
 import { lateExample } from "./examples/late.js";
 import { incidentExample, managerExample } from "./examples/ops.js";
+import { productionFixExample } from "./examples/production-fix.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
 import { resetExample } from "./examples/reset.js";
@@ -19,9 +21,9 @@ import {
   openRequests,
   readCommonReply,
   readWhichTask,
+  type ReplyReading,
   tied,
   unplacedWords,
-  type ReplyReading,
 } from "./replies.js";
 import type { ModelRequest } from "./request.js";
 
@@ -29,6 +31,7 @@ export type { Example };
 
 const SCRIPTS = [
   refundExample,
+  changedFactExample,
   tripExample,
   batchExample,
   quorumBatchExample,
@@ -36,6 +39,7 @@ const SCRIPTS = [
   questionExample,
   forbiddenExample,
   csvExample,
+  productionFixExample,
   invoiceExample,
   changedInvoiceExample,
   incidentExample,
