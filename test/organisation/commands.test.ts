@@ -3,7 +3,7 @@ import { checkQuorums } from "../../src/cli/doctor/quorums.js";
 import { readPeople } from "../../src/people/people.js";
 import type { ToolSpec } from "../../src/tools/tool.js";
 import { folderWith, shopWith } from "../cli/cli.js";
-import { inDays, INES, OMAR, openOffice, policyFrom, SAM, WEN } from "./office.js";
+import { GRANTED, inDays, INES, OMAR, openOffice, policyFrom, SAM, WEN } from "./office.js";
 
 const [HIGH, COVER] = [{ tool: "restart", tier: "high" }, { cover: { groups: ["approvers"] } }];
 
@@ -31,6 +31,20 @@ rules: [{ tool: shop_refund, tier: high, need: { approvers: 1, manager: 1 }, gra
   const { out } = await folder.run("policy", "explain", "shop_refund", "--requester", INES);
   expect(out).toMatch(new RegExp(`Group manager +${WEN}\\nCover +${SAM} signs for ${OMAR} until ${inDays(7)}`));
   expect(out).toContain("up to 100 later calls with the same arguments, for 90 minutes");
+});
+
+test("policy apply says that a call under a grant will be asked again", async () => {
+  const office = await openOffice([GRANTED]);
+  await office.earn();
+  await office.restart();
+  const yaml = `groups: { approvers: [${OMAR}, ${WEN}] }\ntiers: { medium: { need: { approvers: 2 } } }`;
+  const folder = folderWith(shopWith(yaml), { DATABASE_URL: office.database.url });
+  const { waiting } = await folder.json("policy", "apply");
+  expect(waiting).toMatchObject([
+    { effect: "kept", actions: 1 },
+    { effect: "asked_again", actions: 1 },
+  ]);
+  expect(await office.events("grant.ended")).toMatchObject([{ ending: "policy_changed" }]);
 });
 
 test("doctor warns when a deputy who has a seat already leaves a quorum short", async () => {

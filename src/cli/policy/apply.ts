@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { inArray, min } from "drizzle-orm";
 import { OPEN } from "../../actions/action.js";
-import { policyById } from "../../actions/policies.js";
+import { currentPolicy, policyById } from "../../actions/policies.js";
 import { applyPolicy, policyIdOf } from "../../actions/policy-change.js";
 import { asksLess, asksMore } from "../../actions/requirement.js";
 import type { Configuration } from "../../config/settings.js";
@@ -24,7 +25,7 @@ import { describeProblem, reviewRules } from "./review.js";
 /** What will happen to some of the actions that wait. */
 interface Effect {
   tool: string;
-  effect: "unchanged" | "kept" | "asked_again" | "forbidden" | "looked_up_again";
+  effect: "unchanged" | "kept" | "asked_again" | "forbidden" | "looked_up_again" | "signers_recomputed";
   before: string;
   after: string | null;
   actions: number;
@@ -48,21 +49,26 @@ function checkedSpecs(configuration: Configuration, toolbox: Toolbox): ToolSpec[
   return toolbox.specs();
 }
 
-function effectOn({ action, now, lacking, isChanged }: Replayed): Effect["effect"] {
+function effectOn({ action, now, lacking, isChanged }: Replayed, old: Policy, next: Policy): Effect["effect"] {
   if (lacking.length > 0) return "looked_up_again";
-  if (!asksMore(now, action.judged)) return isChanged ? "kept" : "unchanged";
-  return now.tier === "forbidden" ? "forbidden" : "asked_again";
+  const losesOffer = action.status === "pending" && action.offer && !isDeepStrictEqual(action.offer, now.grant);
+  if (asksMore(now, action.judged) || action.isUnderGrant || losesOffer)
+    return now.tier === "forbidden" ? "forbidden" : "asked_again";
+  if (Object.keys(action.need).some((group) => old.computedGroups?.[group] !== next.computedGroups?.[group]))
+    return "signers_recomputed";
+  return isChanged ? "kept" : "unchanged";
 }
 
 async function effectsOnWaiting(database: Database, policy: Policy, specs: ToolSpec[]): Promise<Effect[]> {
   const oldest = database.db.select({ since: min(actions.createdAt) }).from(actions);
   const { since } = only(await oldest.where(inArray(actions.status, OPEN)));
   if (!since) return [];
+  const current = await currentPolicy(database.db);
   const effects = new Map<string, Effect>();
   for await (const replayed of replay(database, policy, new Map(specs.map((spec) => [spec.name, spec])), since)) {
     const { action, now, lacking } = replayed;
     if (!OPEN.includes(action.status)) continue;
-    const effect = effectOn(replayed);
+    const effect = effectOn(replayed, current, policy);
     // An action that is asked again still needs all that it did.
     const isFloored = effect === "asked_again" && asksLess(now, action.judged);
     const demand = isFloored ? { ...action.judged, need: mergeNeeds(action.judged.need, now.need) } : now;
@@ -93,6 +99,7 @@ function describeEffect({ tool, effect, before, after, actions: count }: Effect)
     kept: `still ${before}, though a new call would be ${after}`,
     asked_again: `asked again as ${after}, with no votes`,
     forbidden: "forbidden, and never run",
+    signers_recomputed: "asked again, with no votes, if a computed group now names other people",
     looked_up_again: "judged again on fresh facts",
   };
   return `  ${counted(count, "call")} to ${tool}: ${words[effect]}`;

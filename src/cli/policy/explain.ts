@@ -151,7 +151,11 @@ async function explain(policy: Policy, tools: Toolbox, tool: Tool, given: JsonOb
   const usable = options.requester ? spec : { ...spec, allow: null };
   const judged = judgeCall(setting, usable, args, { totals, facts: facts.values });
   const requirement = tighten(policy, judged, { floors: [], forRequester: caution ? [caution] : [], forSomeone: [] });
-  requirement.members = computeMembers(policy, { ...call, facts: facts.values }, requirement);
+  requirement.members = computeMembers(
+    policy,
+    asCall(setting, spec, args, { totals, facts: facts.values }),
+    requirement,
+  );
   const cover = await deputiesFor(policy, requirement, requester);
   const first = usesSame(policy, spec.name) ? ["This is taken to be the first such call, so calls.same is 0."] : [];
   requirement.notes = [...requirement.notes, ...notes, ...first, ...(note ? [note] : [])];

@@ -8,7 +8,14 @@ import type { Profile } from "../../people/people.js";
 import { pathsUsed, usesSame } from "../../policy/facts.js";
 import { totalsUsed } from "../../policy/judge.js";
 import { mergeNeeds, sameNeed, seatCount } from "../../policy/need.js";
-import { type Need, type Policy, REQUESTER, type Requirement, type Totals } from "../../policy/policy.js";
+import {
+  type GrantTerms,
+  type Need,
+  type Policy,
+  REQUESTER,
+  type Requirement,
+  type Totals,
+} from "../../policy/policy.js";
 import { recallFacts } from "../../policy/recall.js";
 import type { ToolSpec } from "../../tools/tool.js";
 
@@ -17,6 +24,9 @@ type Stored = "id" | "scopeId" | "tool" | "args" | "readOnly" | "status" | "judg
 export interface PastAction extends Pick<Action, Stored | "digest" | "repeat" | "replaces" | "caution" | "editedBy"> {
   /** The seats that were asked for, with those that no rule gave. */
   need: Need;
+  /** The grant that its card offers, and whether one approved it. */
+  offer: GrantTerms | null;
+  isUnderGrant: boolean;
   requester: Profile;
   channel: string;
   channelName: string;
@@ -52,6 +62,7 @@ const PAST = `
   select a.id, a.scope_id as "scopeId", a.tool, a.args, a.digest, a.read_only as "readOnly", a.status, a.judged,
     a.created_at as "createdAt", a.changed_at as "changedAt", a.repeat, a.replaces, a.caution,
     a.edited_by as "editedBy", a.requirement -> 'need' as need, s.channel, s.channel_name as "channelName", s.ticks,
+    case when a.bundle is null then a.requirement -> 'grant' end as offer, a.under_grant is not null as "isUnderGrant",
     json_build_object('id', p.id, 'name', p.name, 'email', p.email, 'timeZone', p.time_zone,
       'standing', p.standing, 'userGroups', p.user_groups) as requester, e.data as proposed
   from actions a join scopes s on s.id = a.scope_id join people p on p.id = a.requester
