@@ -21,6 +21,7 @@ const SLOW = [
   "faults/{bulk,checks,outages}",
   "gateway/{commands,examples,playground}",
   "operations/{keeping,limits,roles,shutdown,watching}",
+  "organisation/{commands,stories}",
   "package/install",
   "playground/{crossed-clicks,page}",
   "schedules/edges",

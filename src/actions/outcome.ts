@@ -5,7 +5,7 @@ import { tell } from "../people/notes.js";
 import { readPerson, type Person } from "../people/people.js";
 import { ADMINS } from "../policy/policy.js";
 import type { ToolResult } from "../tools/tool.js";
-import { approversOf, inPerson, LIVE, needsPeople, OPEN, type Action } from "./action.js";
+import { answerableFor, inPerson, LIVE, needsPeople, OPEN, type Action } from "./action.js";
 import { attach } from "./attachments.js";
 import { delayAction } from "./claim.js";
 import { refuse, withScope, type Command, type Refused } from "./command.js";
@@ -72,7 +72,7 @@ export async function recordLateResult(command: Command, action: Action, result:
 /** For a started call that will bring no result. A read has changed nothing; of a write, only a person can tell. */
 export function giveUpCall(command: Command, action: Action, reason: string): void {
   if (action.readOnly) return move(command, action, "failed", { reason, changes: { result: reason } });
-  const audience = [ADMINS, ...[action.requester, ...approversOf(action)].map(inPerson)];
+  const audience = [ADMINS, ...[action.requester, ...answerableFor(action)].map(inPerson)];
   move(command, action, "unknown", { reason, changes: { audience } });
 }
 
@@ -83,7 +83,7 @@ type Settled = { ok: true } | Refused<SettleRefusal>;
 function settleOne(command: Command, action: Action, person: Person, wentThrough: boolean): Settled {
   const [{ id }, by] = [action, person.id];
   if (action.status !== "unknown") return refuse(command, by, "settle", "settled", id);
-  const isConcerned = [action.requester, ...approversOf(action)].includes(by) || isAdmin(command.policy, person);
+  const isConcerned = [action.requester, ...answerableFor(action)].includes(by) || isAdmin(command.policy, person);
   if (!isConcerned) return refuse(command, by, "settle", "may_not_settle", id);
 
   const result = `No result came back. ${person.name} says that it ${wentThrough ? "went through" : "did not happen"}.`;

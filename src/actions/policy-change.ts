@@ -8,6 +8,7 @@ import { controls, policies } from "../db/schema.js";
 import type { Db, Transaction } from "../db/transaction.js";
 import { describeLoosening } from "../policy/loosening.js";
 import type { Policy } from "../policy/policy.js";
+import { endGrants } from "./grant-store.js";
 import { type Controls, policyById } from "./policies.js";
 import { tellAdmins } from "./signers.js";
 
@@ -48,6 +49,7 @@ async function replacePolicy(
   const changed = only(await tx.db.update(controls).set(changes).returning());
   tx.record({ kind: "policy.changed", data: { id, previous, policy, ...(by && { by }) } });
   if (previous === null) return;
+  await endGrants(tx, undefined, "policy_changed");
   tx.schedule({ kind: "rejudge", subject: `${previous.slice(0, 12)} to ${id.slice(0, 12)}` });
   // The old admins are told now, because the directory stops keeping track of people whom no group names.
   await announceChange(tx, changed);

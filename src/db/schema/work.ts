@@ -12,6 +12,8 @@ export type WorkKind =
   | "handover"
   | "edit"
   | "deadline"
+  | "cover"
+  | "grant"
   | "preview"
   | "rejudge"
   | "resume"

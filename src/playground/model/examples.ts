@@ -7,6 +7,7 @@ import { csvExample } from "./examples/csv.js";
 import { forbiddenExample } from "./examples/forbidden.js";
 import { changedInvoiceExample, invoiceExample } from "./examples/invoice.js";
 import { lateExample } from "./examples/late.js";
+import { incidentExample, managerExample } from "./examples/ops.js";
 import { productionFixExample } from "./examples/production-fix.js";
 import { questionExample } from "./examples/question.js";
 import { refundExample } from "./examples/refund.js";
@@ -43,6 +44,8 @@ const SCRIPTS = [
   invoiceExample,
   changedInvoiceExample,
   scheduleExample,
+  incidentExample,
+  managerExample,
   resetExample,
 ];
 

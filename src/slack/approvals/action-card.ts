@@ -18,6 +18,7 @@ import {
 import type { Content } from "../cards/card.js";
 import type { Board } from "./board.js";
 import { clickLines, editOf, evidence, factsOf, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
+import { givenBlocks, offerBlocks } from "./grants.js";
 import { excerptOf, mayBeFolded } from "./payload.js";
 import {
   askedBy,
@@ -68,6 +69,7 @@ export function actionBlocks(board: Board, bundle: Bundle, place: Place, depth: 
     ),
     ...inquiryBlocks(board, bundle.actions, depth !== "excerpt"),
     paragraph(...standingLines(board, bundle)),
+    ...offerBlocks(board, bundle),
     terms(action),
   ];
 }
@@ -101,6 +103,7 @@ function draw(board: Board, bundle: Bundle, place: Place, isWhole: boolean): Kno
     ...editOf(board, action),
     ...(ending.length > 0 ? [paragraph(...ending)] : []),
     ...(action.status === "forbidden" ? [markup("The policy forbids this call, so it did not run.")] : []),
+    ...givenBlocks(board, action),
     ...detailsButton([action]),
   ];
 }
