@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { format, resolveConfig } from "prettier";
 import { barChart } from "./chart.js";
-import { fixed, ms, TARGETS } from "./targets.js";
+import { fixed, ms, RESULTS } from "./results.js";
 
 const inRepository = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const [PAGE, CHART, FIGURES] = ["docs/performance.md", "docs/performance.svg", "bench/figures.json"].map(inRepository);
@@ -48,13 +48,13 @@ export function tablesOf(figures) {
     `${fixed(each.nodeMs, 2)} + ${fixed(each.postgresMs, 2)} ms`,
   ]);
   const heads = ["Cycles a second", "Vote to tool, p50 / p99", "The same, 32 at once", "Statements"];
-  const targets = Object.entries(TARGETS).flatMap(([row, judge]) => (figures[row] ? judge(figures[row]) : []));
+  const results = Object.entries(RESULTS).flatMap(([row, say]) => (figures[row] ? say(figures[row]) : []));
   const cost =
     processes && `${fixed(processes.nodeMs)} ms of CPU in Node and ${fixed(processes.postgresMs)} ms in Postgres`;
   return {
     machine: `Measured on ${machine}.`,
     cycle: table(["Contender", ...heads, "CPU, Node + Postgres"], contenders),
-    targets: table(["Measure", "Result", "Target", "Verdict"], targets),
+    app: table(["Measure", "Result"], results),
     cost: cost ? `A whole run with a two-vote action, cards and prompts included, took ${cost}.` : "",
   };
 }

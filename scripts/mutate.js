@@ -1,7 +1,7 @@
 // `npm run mutate [WORD]`: in a scratch copy, removes each guard whose file or test has that word, and runs its test.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { GUARDS } from "./guards.js";
@@ -39,6 +39,9 @@ async function runTests(guards, change) {
 }
 
 const guards = GUARDS.filter(({ file, test }) => `${file} ${test}`.includes(process.argv[2] ?? ""));
+const moved = guards.filter(({ file, code }) => !existsSync(file) || !readFileSync(file, "utf8").includes(code));
+for (const { file, code } of moved) console.error(`${file} no longer holds ${code}. Correct scripts/guards.js.`);
+if (moved.length > 0) process.exit(1);
 const untouched = await runTests(guards);
 if (untouched.failed.length > 0 || untouched.passed === 0) {
   console.error("The tests do not pass with every guard in place, so their failing would show nothing.");

@@ -39,7 +39,7 @@ export async function startSite(
     ...slack.env,
     ...model.env,
     DATABASE_URL: databaseUrl,
-    REDIS_URL: servers.newRedis(),
+
     PORT: "0",
     ...more,
   };

@@ -3,8 +3,8 @@ import { startChild } from "../child.js";
 import { median, percentile, range, sum } from "../measure.js";
 
 const CONTENDERS = {
-  redis: { module: "countersign", onRedis: true },
   postgres: { module: "countersign" },
+  redis: { module: "countersign", onRedis: true },
   dbos: { module: "dbos" },
   langGraph: { module: "langgraph" },
   floorRedis: { module: "floor", onRedis: true },

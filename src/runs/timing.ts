@@ -14,7 +14,8 @@ const CRON_FIELD = /^[\dA-Za-z*,/#-]{1,200}$/;
 /** Slack may give no zone, or one that this Node does not know. */
 function usableZone(timeZone: string | null): string {
   try {
-    return new Intl.DateTimeFormat("en", { timeZone: timeZone ?? "UTC" }) && (timeZone ?? "UTC");
+    new Date().toLocaleString("en", { timeZone: timeZone ?? "UTC" });
+    return timeZone ?? "UTC";
   } catch {
     return "UTC";
   }
