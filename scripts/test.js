@@ -19,7 +19,7 @@ const SLOW = [
   "faults/paid-once",
   "examples/invoice",
   "faults/{bulk,checks,outages}",
-  "gateway/{commands,examples,playground}",
+  "gateway/{commands,examples,mcp,playground,team}",
   "operations/{keeping,limits,roles,shutdown,watching}",
   "organisation/{commands,stories}",
   "package/install",
