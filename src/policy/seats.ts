@@ -77,7 +77,7 @@ export function seatingOf(quorum: Quorum, given: Signer[]): Seating {
       ways.get(id)?.push(...waysThrough(id, away));
     }
   }
-  if (spokenFor.size > signers.size) for (const id of unseated) place(id, new Set());
+  if (given.some(({ covers }) => covers)) for (const id of unseated) place(id, new Set());
 
   const open = [...capacity].map(([seat, count]) => [seat, count - (seated.get(seat)?.length ?? 0)] as const);
   return {

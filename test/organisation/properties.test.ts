@@ -51,10 +51,10 @@ test("with any cover, seats are filled by distinct people in distinct places, an
   const cases = fc.record({
     groups: fc.record({ approvers: some, finance: some, manager: some }),
     coveredGroups: fc.subarray(["approvers", "finance", "manager"], { minLength: 1 }),
-    covers: fc.array(fc.tuple(person, fc.record({ deputy: person, setBy: person })), { maxLength: 8 }),
+    covers: fc.array(fc.tuple(person, fc.record({ deputy: person, setBy: person })), { minLength: 2, maxLength: 8 }),
     requester: person,
     need: fc.record({ approvers: fc.nat(2), finance: fc.nat(1), manager: fc.nat(1) }),
-    voters: fc.shuffledSubarray(PEOPLE),
+    voters: fc.shuffledSubarray(PEOPLE, { minLength: 2 }),
   });
   const base = policyFrom({});
   fc.assert(

@@ -67,6 +67,12 @@ test("a deputy gets what already waits, and the person who is away is left in pe
   await team.wen.click(card, "Approve");
   await team.updated(card, "Signed by Sam (for Omar), Wen");
 
+  await team.ada.click(await team.ada.openHome("Omar is away"), "Set someone's cover");
+  await team.ada.submit("Save", { "Who is away": "U0PRIYA", Deputy: "U0FELIX", Until: inDays(1) });
+  await team.card(team.priya.dmChannel, "Ada arranged this");
+  await team.priya.click(await team.priya.openHome("I'm back"), "I'm back");
+  await team.card(team.felix.dmChannel, "Priya's cover has ended");
+
   // The event that says so never arrives.
   const release = team.playground.delivery.hold();
   team.playground.directory.deactivate("U0OMAR");

@@ -125,7 +125,7 @@ export function grantPhase({ grants }: Board, { id }: Action): string {
 export function grantEntry(names: Names, grant: Grant, earnedBy: Action, mayEnd: boolean): KnownBlock[] {
   const terms = grantOn(earnedBy);
   if (!terms) return [];
-  const signed = `Given by ${namesOf(names, grant.signers)}, on ${summaryOf(earnedBy, 150)}`;
+  const signed = `Given by ${namesOf(names, grant.signers)}. The first call had ${summaryOf(earnedBy, 150)}`;
   return [
     paragraph(["🔓 ", bold(`${titleOf(grant)}: `), `${grantedCalls(names, earnedBy, terms, grant.client)}.`], [signed]),
     usage(grant),
