@@ -64,6 +64,10 @@ rules:
     tier: forbidden
     reason: That is more than is left of the order. To start over, ask me to "Reset the sample shop".
 
+  - tool: deploy
+    tier: high
+    reason: Deploys need two approvers.
+
   - tool: ops_restart
     tier: high
     reason: A restart interrupts customers.
@@ -73,6 +77,19 @@ rules:
     tier: high
     need: { manager: 1 }
     reason: Access needs your manager.
+
+# A script that asks through the gateway. Everyone knows this token: write a real one as "${NAME}".
+clients:
+  deploy-bot:
+    token: sample-token-for-the-playground-only
+    owner: U0INES
+    tools: [deploy, shop_get_order, shop_refund]
+
+# A client runs these itself, once they are approved. The agent never sees them.
+externalTools:
+  deploy:
+    description: Deploys a service.
+    input: { type: object, properties: { service: { type: string }, version: { type: string } }, required: [service] }
 
 # The sample portal, which vendor.js serves. Keep the port: without one, every service on this machine is listed.
 web:

@@ -4,6 +4,7 @@ import { expireCover } from "../actions/cover.js";
 import { meetDeadline } from "../actions/deadline.js";
 import { finishEdit } from "../actions/edit.js";
 import { recheckGrants, watchGrant } from "../actions/grants.js";
+import { meetClientDeadline } from "../actions/handover.js";
 import { redrawWaitingOn } from "../actions/inbox.js";
 import { fillPreviews } from "../actions/lookup.js";
 import { resumeAll } from "../actions/pause.js";
@@ -20,10 +21,14 @@ import { causeOf } from "../db/errors.js";
 import { noticeHandlers } from "../notices/handlers.js";
 import type { Again, Handlers } from "../queue/workers.js";
 import { cancelRunsOf, failRun } from "../runs/end.js";
+import { startFiring } from "../schedules/firing.js";
+import { wakeSchedulesOf } from "../schedules/manage.js";
+import { keepTime } from "../schedules/timer.js";
 import { isOutage, RateLimited } from "../slack/api.js";
 import { remind, showReminder } from "../slack/approvals/reminder.js";
 import { sendNote } from "../slack/delivery/notes.js";
 import { publishHome } from "../slack/home/publish.js";
+import { openThread } from "../slack/schedules/open-thread.js";
 import type { SlackServices } from "../slack/services.js";
 import { showScope } from "../slack/show.js";
 import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
@@ -62,7 +67,15 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
       run: (step, lease) => workStep(agent, step, lease),
       giveUp: async (step) => fail(await runIdOf(agent, step)),
     },
+    schedule: { run: (id) => keepTime(agent, id) },
+    firing: {
+      run: (id, lease) =>
+        startFiring(agent, (schedule) => openThread(slack, schedule, lease), id, lease).catch((error: unknown) =>
+          orWait(slack, error),
+        ),
+    },
     batch: { run: (_, lease) => moveBatch(agent, lease) },
+    handover: { run: (action) => meetClientDeadline(agent, action) },
     edit: { run: (action) => finishEdit(agent, action) },
     redraw: { run: (group) => redrawWaitingOn(agent, group).then(() => recheckGrants(agent)) },
     cover: { run: (person) => expireCover(agent, person) },
@@ -76,6 +89,7 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
       async run(person): Promise<void> {
         await cancelRunsOf(agent, person);
         await withdrawAllOf(agent, person);
+        await wakeSchedulesOf(agent, person);
         await slack.accounts.disconnectIfGone(person);
       },
     },

@@ -18,6 +18,7 @@ const proposed = z.object({
   replaces: z.string().nullish(),
   requester: person,
   channel: z.string(),
+  client: z.string().optional(),
   facts: z.object({ shown: z.array(z.object({ label: z.string(), value: z.unknown().optional() })) }).optional(),
   grant: z.object({ id: z.string(), signers: z.array(z.string()) }).optional(),
   requirement: z.object({
@@ -60,6 +61,8 @@ export interface ActionHistory {
   run: string | null;
   askedAt: string;
   requester: RecordedPerson;
+  /** The program that asked in the requester's name, if one did. */
+  client: string | null;
   channel: string;
   tool: string;
   /** The canonical JSON that was signed. */
@@ -111,15 +114,14 @@ function read<T>(schema: z.ZodType<T>, { id, kind, data }: StoredEvent): T {
 }
 
 export function beginHistory(event: StoredEvent): ActionHistory {
-  const { requester, channel, tool, args, digest, why, requirement, status, replaces, reason, facts, grant } = read(
-    proposed,
-    event,
-  );
+  const { requester, client, channel, tool, args, digest, why, requirement, status, replaces, reason, facts, grant } =
+    read(proposed, event);
   return {
     action: event.action ?? "",
     run: event.run,
     askedAt: event.at,
     requester,
+    client: client ?? null,
     channel,
     tool,
     args,

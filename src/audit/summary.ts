@@ -53,7 +53,8 @@ class Tally {
     this.#outcomes.set(outcome, (this.#outcomes.get(outcome) ?? 0) + 1);
     // Histories come oldest first.
     if (outcome === "pending") this.#waitingSince ??= askedAt;
-    if (outcome === "succeeded") this.#addSums(JSON.parse(history.args) as Record<string, unknown>);
+    if (outcome === "succeeded" || outcome === "released")
+      this.#addSums(JSON.parse(history.args) as Record<string, unknown>);
     this.#addDecision(history);
   }
 
@@ -124,6 +125,13 @@ export async function summariseActions(database: Database, filter: ReportFilter 
   }
   const now = await database.now();
   return [...tallies.values()].map((tally) => tally.summary(now)).sort((a, b) => b.actions - a.actions);
+}
+
+/** A wait in its largest unit, such as "40s" or "3h". */
+export function roughly(seconds: number): string {
+  const units = Object.entries({ d: 86_400, h: 3600, m: 60 });
+  const [unit, size] = units.find(([, each]) => seconds >= 2 * each) ?? ["s", 1];
+  return `${Math.round(seconds / size)}${unit}`;
 }
 
 /** What an admin might change, each as a sentence. */

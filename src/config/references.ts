@@ -10,7 +10,7 @@ const EXPRESSION = /^((rules\/\d+\/preview|facts\/[^/]*)\/args\/[^/]*|facts\/[^/
 /** Where any group will do. Elsewhere there is no call yet, so a computed group has no members. */
 const SIGNING_GROUP = new RegExp(String.raw`^(${TERMS}/escalate/to|cover/groups(/\d+)?)$`);
 const GROUP = new RegExp(
-  String.raw`^((access/groups|(web|code|(mcpServers|httpTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
+  String.raw`^((access/groups|(web|code|(mcpServers|httpTools|externalTools|databases|modules)/[^/]*)/allow)(/\d+)?)$`,
 );
 
 /** Checks expressions and the names of groups. It reads the file as written, so other mistakes do not hide these. */

@@ -22,6 +22,8 @@ export interface ToolSpec {
   timeoutMs: number;
   /** The server at which the requester must have connected their own account, if the tool runs under that. */
   account?: string;
+  /** Set if a client runs it, and we only hand over the approved arguments. */
+  external?: true;
   /** A hash of all that an approval relies on. When it changes, waiting actions are superseded. */
   definition: string;
 }
@@ -88,6 +90,8 @@ export interface ToolResult {
   images?: ToolFile[];
   /** For the thread. */
   files?: ToolFile[];
+  /** PDF, Excel and Word files, for the model and scripts to read. They are not posted, as they may not be for everyone. */
+  documents?: ToolFile[];
   /** In the order proposed. It is there only after a success, and is never empty. */
   proposed?: ProposedCall[];
 }

@@ -91,8 +91,11 @@ export async function startTeam(options: TeamOptions = {}) {
     });
     const settings = {
       ...parseConfiguration(yaml, { file: join(folder, "countersign.yaml"), variables }),
-      ...loadEnvironment({ env: { COUNTERSIGN_SHUTDOWN_SECONDS: "2", ...variables }, cwd: folder }),
-      port: 0,
+      ...loadEnvironment(
+        { env: { COUNTERSIGN_SHUTDOWN_SECONDS: "2", ...variables }, cwd: folder },
+        "clients" in config,
+      ),
+      port: Number(options.env?.PORT ?? 0),
     };
     const logTo = { write: (line: string) => void logs.push(line) };
     const started = await startApp(settings, {

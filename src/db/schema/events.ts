@@ -3,14 +3,15 @@ import { bigint, index, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-
 import { moment } from "./columns.js";
 
 export type EventKind =
-  | `run.${"started" | "refused" | "completed" | "failed" | "cancelled"}`
+  | `run.${"started" | "refused" | "completed" | "failed" | "cancelled" | "scheduled"}`
+  | `schedule.${"saved" | "fired" | "skipped" | "not_started" | "paused" | "resumed" | "deleted"}`
   | `plan.${"proposed" | "approved" | "changes_requested" | "ticked"}`
   | `question.${"asked" | "answered"}`
   | `action.${"proposed" | "voted" | "unsigned" | "escalated" | "resent" | "delayed"}`
   | `cover.${"set" | "ended"}`
   | `grant.${"given" | "ended"}`
   | `inquiry.${"asked" | "answered"}`
-  | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown"}`
+  | `action.${"approved" | "running" | "succeeded" | "failed" | "unknown" | "released"}`
   | `action.${"rejected" | "expired" | "withdrawn" | "superseded"}`
   | `calls.${"paused" | "resumed"}`
   | `account.${"connected" | "disconnected" | "expired"}`

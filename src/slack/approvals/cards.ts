@@ -26,6 +26,7 @@ import { givenBlocks } from "./grants.js";
 import { whyLacking, wouldSignFor } from "./signers.js";
 import { unknownCards } from "./unknown-together.js";
 import {
+  askedByClient,
   askerOf,
   countedOf,
   describeCalls,
@@ -69,7 +70,12 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const notBefore = quietUntil(actions);
   if (!first || !standing) {
     const blocks = [
-      paragraph(headline(bundle), ...briefLines(board, countedOf(bundle)), ...outcome(board, actions)),
+      paragraph(
+        headline(bundle),
+        ...briefLines(board, countedOf(bundle)),
+        ...askedByClient(board),
+        ...outcome(board, actions),
+      ),
       ...givenBlocks(board, actions[0], false),
       ...detailsButton(actions),
     ];
@@ -90,6 +96,7 @@ function statusCard(board: Board, bundle: Bundle): Content {
   const body = paragraph(
     ["✋ ", bold("Waiting for approval: "), code(describeCalls(waiting))],
     ...briefLines(board, waiting),
+    ...askedByClient(board),
     [`It needs ${line(describeNeed(need), 200)}${others.length > 0 ? ` (${namesOf(board, others)})` : ""}`, ...where],
     ...(reason ? [[line(reason, 300)]] : []),
     ...escalationLines(board, first),

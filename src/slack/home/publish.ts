@@ -13,16 +13,25 @@ import { runsOf } from "../../runs/history.js";
 import { lessonsOf } from "../../runs/lessons.js";
 import type { Run } from "../../runs/run.js";
 import { isPaused, readRunState } from "../../runs/state.js";
+import { listSchedules } from "../../schedules/schedule.js";
 import { accountEntry, personalServers } from "../accounts.js";
 import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
+import { scheduleEntry } from "../schedules/card.js";
 import type { SlackServices } from "../services.js";
 import { coverSection } from "./cover.js";
 import { grantSection } from "./grants.js";
+import { oversightPage } from "./oversight.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
-const PER_PAGE: Record<HomeTab, number> = { waiting: 5, runs: 10, lessons: 10, accounts: 20 };
+const PER_PAGE: Record<Exclude<HomeTab, "oversight">, number> = {
+  waiting: 5,
+  runs: 10,
+  schedules: 10,
+  lessons: 10,
+  accounts: 20,
+};
 /** A view holds a hundred blocks. */
 const ROOM_FOR_ENTRIES = 85;
 const MOST_ROWS = 10;
@@ -30,7 +39,10 @@ const MOST_ROWS = 10;
 const STAYS_OPEN_MS = 10 * 60_000;
 
 const place = z
-  .tuple([z.enum(["waiting", "runs", "lessons", "accounts"]), z.coerce.number().int().min(0).max(1000)])
+  .tuple([
+    z.enum(["waiting", "runs", "schedules", "lessons", "accounts", "oversight"]),
+    z.coerce.number().int().min(0).max(1000),
+  ])
   .catch(["waiting", 0]);
 
 type Page = Pick<Home, "page" | "entries" | "hasMore" | "hasChanged">;
@@ -59,7 +71,12 @@ async function waitingPage(
   return { page, entries, hasMore: all.length > (page + 1) * size, hasChanged: rows.some((row) => !isAmong(all, row)) };
 }
 
-async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons", page: number): Promise<Page> {
+async function listPage(
+  slack: SlackServices,
+  id: string,
+  tab: "runs" | "schedules" | "lessons",
+  page: number,
+): Promise<Page> {
   const { db } = slack.database;
   const [size, offset] = [PER_PAGE[tab], page * PER_PAGE[tab]];
   const entryOf = async (run: Run): Promise<KnownBlock[]> => {
@@ -73,7 +90,11 @@ async function listPage(slack: SlackServices, id: string, tab: "runs" | "lessons
   const entries =
     tab === "lessons"
       ? (await lessonsOf(db, id, size + 1, offset)).map(lessonEntry)
-      : await Promise.all((await runsOf(db, id, size + 1, offset)).map(entryOf));
+      : tab === "schedules"
+        ? (await listSchedules(db, [id], size + 1, offset)).map((schedule) =>
+            scheduleEntry(schedule, (ts) => permalink(slack.identity, { channel: schedule.channel, ts })),
+          )
+        : await Promise.all((await runsOf(db, id, size + 1, offset)).map(entryOf));
   if (page > 0 && entries.length === 0) return listPage(slack, id, tab, 0);
   return { page, entries: entries.slice(0, size), hasMore: entries.length > size, hasChanged: false };
 }
@@ -92,13 +113,13 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
   const signer = signerOf(policy, person);
   const [tab, wanted] = place.parse(person.homePlace?.split(" "));
   const nothing = { page: 0, entries: [], hasMore: false, hasChanged: false };
-  const found = !signer
-    ? nothing
-    : await (tab === "waiting"
-        ? waitingPage(slack, policy, person, signer, wanted)
-        : tab === "accounts"
-          ? accountsPage(slack, person.id, wanted)
-          : listPage(slack, person.id, tab, wanted));
+  const pageFor = async (viewer: Signer): Promise<Partial<Page>> => {
+    if (tab === "waiting") return waitingPage(slack, policy, person, viewer, wanted);
+    if (tab === "accounts") return accountsPage(slack, person.id, wanted);
+    if (tab === "oversight") return isAdmin(policy, person) ? oversightPage(slack.database, wanted) : {};
+    return listPage(slack, person.id, tab, wanted);
+  };
+  const found: Page = { ...nothing, ...(signer && (await pageFor(signer))) };
   const sections = signer && tab === "waiting" ? [grantSection, coverSection] : [];
   const delegations = (await Promise.all(sections.map((section) => section(db, policy, person)))).flat();
   let room = ROOM_FOR_ENTRIES - delegations.length;
