@@ -64,10 +64,6 @@ rules:
     tier: forbidden
     reason: That is more than is left of the order. To start over, ask me to "Reset the sample shop".
 
-  - tool: deploy
-    tier: high
-    reason: Deploys need two approvers.
-
   - tool: ops_restart
     tier: high
     reason: A restart interrupts customers.
@@ -77,6 +73,10 @@ rules:
     tier: high
     need: { manager: 1 }
     reason: Access needs your manager.
+
+  - tool: deploy
+    tier: high
+    reason: Deploys need two approvers.
 
 # A script that asks through the gateway. Everyone knows this token: write a real one as "${NAME}".
 clients:

@@ -122,6 +122,7 @@ export const policyShape = {
     .describe("What each tier asks. A rule's own keys replace these."),
   facts: factsSchema.optional().describe("Lookups and named values that rules read and cards show, in order."),
   rules: z.array(rule).optional().describe("All the rules that match a call combine to the strictest."),
+  clients: clients.optional().describe("Other agents and scripts that may ask for calls through the gateway."),
   cover: section({
     groups: listOf(text)
       .refine((groups) => groups.length > 0, "is empty")
@@ -130,7 +131,6 @@ export const policyShape = {
   })
     .optional()
     .describe("Lets someone who is away name a deputy, who signs for them."),
-  clients: clients.optional().describe("Other agents and scripts that may ask for calls through the gateway."),
   access: section({
     groups: listOf(text).optional().describe("Only these groups may start runs. By default, every full member."),
     channels: listOf(channel).optional().describe("Runs may start only in these channels. By default, in any."),

@@ -19,9 +19,9 @@ import { permalink } from "../api.js";
 import { nameOf } from "../cards/card.js";
 import { scheduleEntry } from "../schedules/card.js";
 import type { SlackServices } from "../services.js";
+import { oversightPage } from "./oversight.js";
 import { coverSection } from "./cover.js";
 import { grantSection } from "./grants.js";
-import { oversightPage } from "./oversight.js";
 import { drawRow, isSameRow, waitingRows } from "./rows.js";
 import { homeView, lapsedView, lessonEntry, runEntry, type Home, type HomeTab } from "./view.js";
 
