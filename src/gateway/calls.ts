@@ -1,7 +1,7 @@
 // What a client can do with a call that it has asked for: look, wait, withdraw, claim, and report its result.
 import { and, eq, ne, sql } from "drizzle-orm";
 import { z } from "zod";
-import { approversOf, argsOf, hasEnded, OPEN, type Action } from "../actions/action.js";
+import { answerableFor, argsOf, hasEnded, OPEN, type Action } from "../actions/action.js";
 import { withScope } from "../actions/command.js";
 import { handOver } from "../actions/handover.js";
 import { move } from "../actions/move.js";
@@ -61,14 +61,15 @@ async function currentAction(db: Db, { scopeId, number }: ClientCall): Promise<A
 
 /** From the same view as the cards, so that the two cannot disagree about who is awaited. */
 async function signingOf(db: Db, action: Action): Promise<Pick<ActionBody, "needs" | "waitingFor" | "signedBy">> {
-  if (action.status !== "pending" && action.votes.length === 0) return { needs: null, waitingFor: [], signedBy: [] };
+  if (action.status !== "pending" && answerableFor(action).length === 0)
+    return { needs: null, waitingFor: [], signedBy: [] };
   const roster = await readRoster(db, await currentPolicy(db), [action]);
   const { standing, awaited } = bundleOf([action], roster);
   const nameOf = (id: string): string => roster.people.get(id)?.name ?? id;
   return {
     needs: standing && describeNeed(standing.open),
     waitingFor: [...awaited.keys()].map(nameOf),
-    signedBy: approversOf(action).map(nameOf),
+    signedBy: answerableFor(action).map(nameOf),
   };
 }
 

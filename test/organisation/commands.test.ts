@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { checkCover } from "../../src/cli/doctor/cover.js";
 import { checkQuorums } from "../../src/cli/doctor/quorums.js";
 import { readPeople } from "../../src/people/people.js";
 import type { ToolSpec } from "../../src/tools/tool.js";
@@ -47,19 +48,21 @@ test("policy apply says that a call under a grant will be asked again", async ()
   expect(await office.events("grant.ended")).toMatchObject([{ ending: "policy_changed" }]);
 });
 
-test("doctor warns when a deputy who has a seat already leaves a quorum short", async () => {
+test("doctor lists who is away, and warns when a deputy who has a seat already leaves a quorum short", async () => {
   const office = await openOffice([HIGH], COVER);
-  const findings = async (deputy: string) => {
+  vi.stubEnv("DATABASE_URL", office.database.url);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const policy = policyFrom({ rules: [HIGH], ...COVER });
+  const listed = [...(await readPeople(office.database.db, [OMAR, WEN])).values()];
+  const findingsWith = async (deputy: string) => {
     await office.cover(OMAR, deputy);
-    const everyone = [...(await readPeople(office.database.db, [OMAR, WEN, SAM])).values()];
-    const present = everyone.filter(({ id }) => id !== OMAR);
-    return checkQuorums(
-      policyFrom({ rules: [HIGH], ...COVER }),
-      [{ name: "restart" } as ToolSpec],
-      everyone,
-      present,
-    )[0]!.message;
+    const { findings, present } = await checkCover(policy, listed);
+    const quorums = checkQuorums(policy, [{ name: "restart" } as ToolSpec], listed, present);
+    return [...findings, ...quorums].map(({ message }) => message);
   };
-  expect(await findings(WEN)).toContain("lacks 1 from approvers while people are away");
-  expect(await findings(SAM)).not.toContain("away");
+  expect(await findingsWith(WEN)).toEqual([
+    `${OMAR} is away until ${inDays(7)}, and ${WEN} signs for them.`,
+    expect.stringContaining("lacks 1 from approvers while people are away"),
+  ]);
+  expect((await findingsWith(SAM))[1]).not.toContain("away");
 });
