@@ -3,30 +3,28 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { and, count, desc, eq, inArray, not, or, sql } from "drizzle-orm";
 import { within } from "../base/time.js";
-import { causeOf } from "../db/errors.js";
-import { point } from "../db/point.js";
 import { actions } from "../db/schema.js";
 import { prepared } from "../db/transaction.js";
 import { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import type { ToolResult } from "../tools/tool.js";
-import { argsOf, hasEnded, needsPeople, OPEN, type Action, type Scope } from "./action.js";
+import { type Action, hasEnded, needsPeople, OPEN, type Scope } from "./action.js";
 import { callTool, NO_RESULT } from "./call.js";
 import {
   claim,
-  resolveDoubt,
-  untilOverdue,
   type Claim,
   type Recheck,
   type Reserve,
+  resolveDoubt,
   type StartedCall,
+  untilOverdue,
 } from "./claim.js";
-import { withScope, type Command } from "./command.js";
+import { type Command, withScope } from "./command.js";
 import { freeLookups, locksOf } from "./fact-locks.js";
-import { dependsOnFacts, factFinder, type Found } from "./facts.js";
+import { dependsOnFacts, type Found, recheck, showsTheSame } from "./facts.js";
 import { move } from "./move.js";
 import { recordResult } from "./outcome.js";
-import { supersedeStale } from "./rejudge.js";
+import { rejudgeScope, supersedeStale } from "./rejudge.js";
 import type { Services } from "./services.js";
 import { actionsIn, selectActions } from "./store.js";
 import { BIG_OVER } from "./view.js";
@@ -45,7 +43,8 @@ interface InHand {
   out: Map<string, Promise<void>>;
   results: Map<string, ToolResult>;
   rechecks: Map<string, Recheck>;
-  drawnAt: number;
+  /** When the cards were last asked for, and whether something has changed since. */
+  drawing: { at: number; isOwed: boolean };
 }
 
 function isOut({ out, results, rechecks }: InHand, { id }: Action): boolean {
@@ -94,7 +93,13 @@ const readFront = prepared("batch-front", (db) => {
     .select({ id: actions.id })
     .from(actions)
     .where(and(IN_BATCH, not(actions.external), or(isAtHand, eq(actions.status, "approved"))))
-    .orderBy(desc(isAtHand), actions.stage, sql`${actions.retryAt} nulls first`, actions.number)
+    .orderBy(
+      desc(isAtHand),
+      actions.stage,
+      sql`${actions.cause} is not distinct from 'no_account'`,
+      sql`${actions.retryAt} nulls first`,
+      actions.number,
+    )
     .limit(sql.placeholder("most"));
   return selectActions(db, inArray(actions.id, front));
 });
@@ -128,15 +133,23 @@ function chase(
   return againMs > 0 ? { kind: "waiting", againMs } : resolveDoubt(command, action, result?.text ?? NO_RESULT, reserve);
 }
 
+function paceDrawing({ tx, scope, changed }: Command, drawing: InHand["drawing"], isGoingOn: boolean): void {
+  if (isGoingOn && performance.now() - drawing.at < BIG.redrawMs) {
+    if (tx.unschedule({ kind: "show", subject: scope.id })) drawing.isOwed = true;
+  } else {
+    if (drawing.isOwed) changed();
+    Object.assign(drawing, { at: performance.now(), isOwed: false });
+  }
+}
+
 /** One command. Its claims say what to do next. */
 async function pass(command: Command, lease: Lease, hand: InHand, reserve: Reserve): Promise<Claim[]> {
   const { tx, scope } = command;
   const batch = { scope: scope.id, batch: lease.key.subject.slice(scope.id.length + 1) };
   // After the first look, only as many more are read as could take the places of those that are out.
   const most = hand.out.size === 0 ? 2 * MOST_OUT : 2 * hand.out.size + 4;
-  const read = (): Promise<Action[]> =>
-    readFront(tx.db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
-  let [front, counts, isOurs] = await Promise.all([read(), readCounts(tx.db, batch), lease.stands(tx.db)]);
+  const reading = readFront(tx.db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
+  let [front, counts, isOurs] = await Promise.all([reading, readCounts(tx.db, batch), lease.stands(tx.db)]);
   const mayStart = isOurs && !lease.signal.aborted;
 
   for (const action of front) {
@@ -164,11 +177,8 @@ async function pass(command: Command, lease: Lease, hand: InHand, reserve: Reser
   // this worker will not go on.
   if (mayStart && !claims.some(({ kind }) => kind === "ended")) tx.unschedule(lease.key);
   else if (!mayStart && stage !== null) tx.schedule(lease.key);
-  const isBig = counts.reduce((all, { calls }) => all + calls, 0) > BIG.calls;
-  const isGoingOn = claims.some(isTask);
-  if (isBig && isGoingOn && performance.now() - hand.drawnAt < BIG.redrawMs)
-    tx.unschedule({ kind: "show", subject: scope.id });
-  else hand.drawnAt = performance.now();
+  if (counts.reduce((all, { calls }) => all + calls, 0) > BIG.calls)
+    paceDrawing(command, hand.drawing, claims.some(isTask));
   return claims;
 }
 
@@ -227,33 +237,28 @@ async function tryPass(
   }
 }
 
-/** Looks an approved action's facts up again. */
-export async function recheck(
-  services: Services,
-  scope: Scope,
-  { action, tool }: Pick<StartedCall, "action" | "tool">,
-  signal: AbortSignal,
-): Promise<Found> {
-  point("before:recheck", action.tool);
-  const found = await factFinder(services, scope, signal)
-    .then((lookUpFacts) => lookUpFacts(tool.spec, argsOf(action)))
-    .catch((error: unknown): Found => ({ ok: false, problem: causeOf(error) }));
-  point("after:recheck", action.tool);
-  return found;
-}
-
 /**
  * Runs all of a batch that may run, and wakes its caller once every action has ended. When the lease is lost or the
  * process stops, it starts nothing new, but still waits for the calls that it has started and records them.
  */
 export async function moveBatch(services: Services, lease: Lease): Promise<Again> {
-  const hand: InHand = { out: new Map(), results: new Map(), rechecks: new Map(), drawnAt: -Infinity };
+  // A worker that died may have owed a drawing.
+  const drawing = { at: -Infinity, isOwed: lease.attempts > 1 };
+  const hand: InHand = { out: new Map(), results: new Map(), rechecks: new Map(), drawing };
+  let rejudging: Promise<void> | undefined;
+  // A fact that has changed for one call of a card has often changed for the rest, such as an exchange rate. They are
+  // all looked at once, so that they come back on one card and not on hundreds.
+  const recheckOnCard = async (scope: Scope, next: Pick<StartedCall, "action" | "tool">): Promise<Found> => {
+    const found = await recheck(services, scope, next, lease.signal);
+    if (found.ok && next.action.bundle && !showsTheSame(found, next.action.facts))
+      await (rejudging ??= rejudgeScope(services, scope.id, lease.signal).catch(() => {}));
+    return found;
+  };
   for (;;) {
     // What comes back during the command waits for the next one.
     const seen = { ...hand, results: new Map(hand.results), rechecks: new Map(hand.rechecks) };
     const once = (): ReturnType<typeof tryPass> => tryPass(services, lease, seen);
     const { scope, claims, begunAt } = await (hand.out.size > 0 ? services.database.insist(once) : once());
-    hand.drawnAt = seen.drawnAt;
     for (const id of [...seen.results.keys(), ...seen.rechecks.keys()])
       for (const map of [hand.out, hand.results, hand.rechecks]) map.delete(id);
 
@@ -262,9 +267,7 @@ export async function moveBatch(services: Services, lease: Lease): Promise<Again
       const task =
         next.kind === "started"
           ? callTool(services, next, begunAt).then((result) => void hand.results.set(id, result))
-          : recheck(services, scope, next, lease.signal).then(
-              (found) => void hand.rechecks.set(id, { token: next.token, found }),
-            );
+          : recheckOnCard(scope, next).then((found) => void hand.rechecks.set(id, { token: next.token, found }));
       hand.out.set(id, task);
     }
     const waits = claims.flatMap((next) => (next.kind === "waiting" ? (next.againMs ?? []) : []));

@@ -98,6 +98,8 @@ async function awaitAccount(command: Command, action: Action): Promise<Claim | n
     const reason = `${requester.name} has not connected their ${server} account.`;
     command.record({ kind: "action.delayed", actionId: action.id, data: { tool: action.tool, reason } });
     changeAction(command, action, { cause: "no_account", reason, delayedSince: now, retryAt: null });
+    // A big batch is read a part at a time, so the rest must be looked at before anything waits for a day.
+    return { kind: "waiting", againMs: 0 };
   }
   const againMs = (action.delayedSince ?? now).getTime() + patience.accountMs - now.getTime();
   if (againMs > 0 && !scope.closedAt) return { kind: "waiting", againMs };
@@ -121,6 +123,9 @@ async function afterRecheck(
   { found, token }: Recheck,
 ): Promise<Claim | null> {
   if (!found.ok) return delayAction(command, action, "lookup_failed", found.problem);
+  // The wait for a tool that cannot be reached has its own limit, and starts afresh.
+  if (action.cause === "lookup_failed")
+    changeAction(command, action, { cause: null, reason: null, delayedSince: null });
   const wasLocked = action.readOnly || found.locks.every((key) => locksOf(action).includes(key));
   if (wasLocked)
     return (await keepLookups(command, action, lockedUntil(command, tool), token))

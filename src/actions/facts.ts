@@ -4,13 +4,16 @@ import { setTimeout as delay } from "node:timers/promises";
 import canonicalize from "canonicalize";
 import pLimit from "p-limit";
 import { cut } from "../base/text.js";
+import { causeOf } from "../db/errors.js";
+import { point } from "../db/point.js";
 import { readPerson } from "../people/people.js";
 import type { FactRecord } from "../policy/fact-record.js";
-import { factsFor, gatherFacts, type GatheredFacts, type LookUp } from "../policy/facts.js";
+import { factsFor, type GatheredFacts, gatherFacts, type LookUp } from "../policy/facts.js";
 import type { Policy } from "../policy/policy.js";
 import type { JsonObject, ToolSpec } from "../tools/tool.js";
-import type { Action, ActionFacts, Scope } from "./action.js";
+import { type Action, type ActionFacts, argsOf, type Scope } from "./action.js";
 import { send, type Sending } from "./call.js";
+import type { StartedCall } from "./claim.js";
 import { currentPolicy } from "./policies.js";
 import { asCall } from "./requirement.js";
 import type { Services } from "./services.js";
@@ -94,4 +97,19 @@ export async function factFinder(
   };
   const inTurn = pLimit(LOOKUPS_AT_ONCE);
   return (spec, args) => inTurn(() => gatherFacts(policy, asCall(setting, spec, args, { totals: null }), lookUp));
+}
+
+/** Looks an approved action's facts up again. */
+export async function recheck(
+  services: Services,
+  scope: Scope,
+  { action, tool }: Pick<StartedCall, "action" | "tool">,
+  signal: AbortSignal,
+): Promise<Found> {
+  point("before:recheck", action.tool);
+  const found = await factFinder(services, scope, signal)
+    .then((lookUpFacts) => lookUpFacts(tool.spec, argsOf(action)))
+    .catch((error: unknown): Found => ({ ok: false, problem: causeOf(error) }));
+  point("after:recheck", action.tool);
+  return found;
 }

@@ -8,12 +8,12 @@ import type { GrantTerms, Policy, Requirement } from "../policy/policy.js";
 import { matchesTool } from "../policy/reach.js";
 import { openSeats } from "../policy/seats.js";
 import type { ToolSpec } from "../tools/tool.js";
-import { argsOf, freeze, type Action } from "./action.js";
+import { type Action, argsOf, freeze } from "./action.js";
 import type { Command } from "./command.js";
 import { frozen, type Proposal } from "./draft.js";
 import { endGrants, liveGrants } from "./grant-store.js";
-import { checkGrants, type CheckedGrant } from "./grants.js";
-import { MEMORY_MS } from "./precedents.js";
+import { type CheckedGrant, checkGrants } from "./grants.js";
+import { MEMORY_MS, WAS_REFUSED } from "./precedents.js";
 import { asksMore } from "./requirement.js";
 import type { Services } from "./services.js";
 
@@ -63,7 +63,7 @@ async function rejectedAmong({ tx, now }: Command, calls: Asked[]): Promise<Set<
     const found = await tx.db
       .select({ digest: actions.digest })
       .from(actions)
-      .where(and(isSame, eq(actions.status, "rejected"), gt(actions.changedAt, new Date(now.getTime() - MEMORY_MS))));
+      .where(and(isSame, WAS_REFUSED, gt(actions.changedAt, new Date(now.getTime() - MEMORY_MS))));
     for (const { digest } of found) rejected.add(digest);
   }
   return rejected;

@@ -3,11 +3,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { only } from "../db/database.js";
 import type { Again } from "../queue/workers.js";
-import { clientDeadline, type Action, type Scope } from "./action.js";
-import { recheck } from "./batch.js";
+import { type Action, clientDeadline, type Scope } from "./action.js";
 import { claim, type Claim, type Recheck, type Reserve } from "./claim.js";
-import { withScope, type Command } from "./command.js";
+import { type Command, withScope } from "./command.js";
 import { freeLookups, locksOf } from "./fact-locks.js";
+import { recheck } from "./facts.js";
 import { move } from "./move.js";
 import { giveUpCall } from "./outcome.js";
 import { supersedeStale } from "./rejudge.js";
@@ -31,7 +31,9 @@ function endIfOverdue(command: Command, action: Action): Again {
   if (deadline === null) return undefined;
   if (deadline > command.now.getTime()) return deadline - command.now.getTime();
   if (action.status === "approved")
-    move(command, action, "expired", { reason: "Its client did not claim it within an hour of its approval." });
+    move(command, action, "expired", {
+      reason: `It was not claimed within an hour of its approval.${command.paused ? " All calls were paused." : ""}`,
+    });
   else if (action.cause === "unreported") move(command, action, "released");
   else giveUpCall(command, action, `${command.scope.client} claimed the call, but reported no result in time.`);
   return undefined;

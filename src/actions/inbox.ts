@@ -43,7 +43,11 @@ function candidates(
         sql`${actions.status} in ('pending', 'unknown')`,
         arrayOverlaps(actions.audience, audiences),
         or(ne(actions.requester, id), arrayContains(actions.audience, [inPerson(id)])),
-        or(eq(actions.status, "unknown"), and(isUnsigned(sql`actions`), isFirstOnItsCard)),
+        // Cover lends a seat, and no right to settle.
+        or(
+          and(eq(actions.status, "unknown"), arrayOverlaps(actions.audience, [inPerson(id), ...signer.groups])),
+          and(eq(actions.status, "pending"), isUnsigned(sql`actions`), isFirstOnItsCard),
+        ),
       ),
     )
     .orderBy(actions.createdAt, actions.number)

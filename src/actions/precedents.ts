@@ -19,7 +19,7 @@ const { tool, digest, readOnly, requirement, requester, status, reason, endedBy,
 const PRECEDENT = { tool, digest, readOnly, requirement, requester, status, reason, endedBy, changedAt };
 
 /** Someone said no to it. Unticking one of two identical calls is no such thing while the other stands. */
-const WAS_REFUSED = sql`(actions.status = 'rejected' and actions.requirement -> 'need' <> '{}' and not (
+export const WAS_REFUSED = sql`(actions.status = 'rejected' and actions.requirement -> 'need' <> '{}' and not (
   actions.cause is not distinct from 'unticked' and exists (
     select from actions as twin
     where twin.scope_id = actions.scope_id and twin.batch = actions.batch and twin.digest = actions.digest

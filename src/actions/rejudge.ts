@@ -74,7 +74,9 @@ async function countMissingTotals(command: Command, open: Action[]): Promise<voi
 }
 
 function successorOf(command: Command, old: Action, proposal: Proposal, past: Past, change: string): Action {
-  const { batch, stage, number, wakes, editedBy, totals, repeat, judged, requirement } = old;
+  const { batch, stage, number, wakes, editedBy, totals, repeat, judged } = old;
+  // A grant stood in for the seats that the rules gave.
+  const requirement = old.underGrant ? { ...old.requirement, need: judged.need } : old.requirement;
   // A seat that the rules did not give, such as the one after an edit, is kept.
   const keepsRequester = requirement.need[REQUESTER] && (editedBy !== null || !judged.need[REQUESTER]);
   const origin = {
@@ -119,7 +121,11 @@ export async function supersedeStale(
   const olds = stale.map(({ old }) => old);
   // A grant was given on the same card as its call, so it is as stale as that is.
   const givers = olds.filter(({ votes }) => votes.some(({ isForGrant }) => isForGrant)).map(({ id }) => id);
-  if (givers.length > 0) await endGrants(command.tx, inArray(grants.id, givers), "call_changed");
+  if (givers.length > 0) {
+    // Whoever spends a grant takes this lock before the grant's row, so we must too.
+    await command.tx.lock(`totals ${command.scope.requester}`);
+    await endGrants(command.tx, inArray(grants.id, givers), "call_changed");
+  }
   const precedents = await Precedents.read(
     command,
     olds,
@@ -157,20 +163,25 @@ async function lookUpAgain(services: Services, scopeId: string, signal: AbortSig
   return fresh;
 }
 
-/** Judges all that waits, after a change of policy or of what its rules can match. */
+/** Judges all that waits in one scope, on fresh facts. */
+export async function rejudgeScope(services: Services, scope: string, signal: AbortSignal): Promise<void> {
+  const fresh = await lookUpAgain(services, scope, signal);
+  await withScope(services, "rejudge", { scope }, async (command) => {
+    const open = await actionsIn(command.tx.db, scope, OPEN);
+    for (const action of open) {
+      const reason = whyClientMayNot(command, action.tool);
+      if (reason) move(command, action, "withdrawn", { reason });
+    }
+    await supersedeStale(command, open, fresh);
+    // Who may sign can change while the seats do not.
+    command.changed();
+  });
+}
+
+/** After a change of policy, or of what its rules can match. */
 export async function rejudgeAll(services: Services, lease: Lease): Promise<void> {
   for await (const scope of scopesWith(services.database.db, inArray(actions.status, OPEN))) {
     lease.signal.throwIfAborted();
-    const fresh = await lookUpAgain(services, scope, lease.signal);
-    await withScope(services, "rejudge", { scope }, async (command) => {
-      const open = await actionsIn(command.tx.db, scope, OPEN);
-      for (const action of open) {
-        const reason = whyClientMayNot(command, action.tool);
-        if (reason) move(command, action, "withdrawn", { reason });
-      }
-      await supersedeStale(command, open, fresh);
-      // Who may sign can change while the seats do not.
-      command.changed();
-    });
+    await rejudgeScope(services, scope, lease.signal);
   }
 }

@@ -104,9 +104,9 @@ export class Transaction {
     this.#work.set(keyOf({ kind, subject }), { kind, subject, afterMs: Math.max(0, Math.min(earlier, afterMs)) });
   }
 
-  /** Takes back what this transaction has scheduled. */
-  unschedule(key: WorkKey): void {
-    this.#work.delete(keyOf(key));
+  /** Takes back what this transaction has scheduled. False if it had not. */
+  unschedule(key: WorkKey): boolean {
+    return this.#work.delete(keyOf(key));
   }
 
   /** Makes other commands that name the same thing wait until this one ends. */

@@ -222,3 +222,28 @@ test("the round trips of a batch under a daily total do not grow with its calls"
   const [few] = await costOf(3);
   expect(await costOf(150)).toEqual([few, 154]);
 });
+
+test("a fact that changes for a whole signed batch brings it back on one card", async () => {
+  const rate = { for: ["refund"], tool: "get_order", args: { order: '"rate"' }, show: ["rate"], exclusive: false };
+  const desk = await openDesk([{ ...HIGH, need: { finance: 1 } }], [], { facts: { rate } });
+  desk.shop.set("get_order", () => ({ rate: 1 }));
+  const batch = await desk.refunds(Array.from({ length: 40 }, (_, index) => index + 1));
+  for (const action of batch) await desk.vote(FELIX, action);
+  desk.shop.set("get_order", () => ({ rate: 2 }));
+  await desk.advance(batch[0]);
+
+  expect(desk.shop.changes()).toEqual([]);
+  expect(
+    await desk.sql("select count(*)::int from actions where status = 'pending' group by coalesce(bundle, id)"),
+  ).toEqual([{ count: 40 }]);
+});
+
+test("the time that a lookup was away does not count against the wait for the tool", async () => {
+  const desk = await shopWith(LOW);
+  const action = await desk.refund(100);
+  await desk.sql("update actions set cause = 'lookup_failed', delayed_since = now() - interval '11 minutes'");
+  await desk.advance(action);
+  expect(await desk.sql("select status, delayed_since from actions")).toEqual([
+    { status: "succeeded", delayed_since: null },
+  ]);
+});

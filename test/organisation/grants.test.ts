@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { endCover } from "../../src/actions/cover.js";
 import { revokeGrant, watchGrant } from "../../src/actions/grants.js";
+import { inboxOf } from "../../src/actions/inbox.js";
+import type { Signer } from "../../src/policy/seats.js";
 import { reportActions } from "../../src/audit/report.js";
-import { ADA, FELIX, GRANTED, INES, OMAR, openOffice, SAM, WEN } from "./office.js";
+import { ADA, FELIX, GRANTED, INES, OMAR, openOffice, policyFrom, SAM, WEN } from "./office.js";
 
 test("a grant covers only its requester, its client and its arguments, and only so many calls", async () => {
   const office = await openOffice([GRANTED]);
@@ -107,4 +109,23 @@ test("a card's offer is replaced when the policy narrows it, and a misspelt argu
   await office.changePolicy({ rules: [{ ...GRANTED, grant: { for: "1h", same: ["servise"] } }] });
   expect(await office.grants(OMAR, waiting)).toMatchObject({ refusal: "superseded" });
   expect((await office.newest(waiting)).requirement).not.toHaveProperty("grant");
+});
+
+test("a looser policy ends the grant, and does not lower a call that waited under it", async () => {
+  const office = await openOffice([GRANTED]);
+  await office.earn();
+  const waiting = await office.restart();
+  await office.changePolicy({ rules: [] });
+  await office.advance(waiting);
+  expect(await office.newest(waiting)).toMatchObject({ status: "pending", requirement: { need: { approvers: 2 } } });
+});
+
+test("an admin's deputy is not shown calls of unknown outcome", async () => {
+  const office = await openOffice([], { cover: { groups: ["admins"] } });
+  await office.restart();
+  await office.sql("update actions set status = 'unknown', audience = '{admins}'");
+  const unknownFor = async (signer: Signer) =>
+    (await inboxOf(office.database.db, policyFrom({}), signer, 5)).unknown.length;
+  const ada = { id: ADA, groups: ["admins"] };
+  expect([await unknownFor(ada), await unknownFor({ id: SAM, groups: [], covers: [ada] })]).toEqual([1, 0]);
 });

@@ -164,7 +164,8 @@ export function bigBatchModal(
 
 /**
  * While a big batch runs, its cards say only that it was approved. The progress card does the counting, as an update
- * of every signer's message for each count would use up what Slack allows.
+ * of every signer's message for each count would use up what Slack allows. A client has no progress card, so
+ * this is not for its batches.
  */
 export function steady(bundle: Bundle): Bundle {
   const isRunning = isBig(bundle) && bundle.actions.some(({ status }) => status === "approved" || status === "running");

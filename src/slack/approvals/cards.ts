@@ -235,7 +235,7 @@ function answerCard(board: Board, { id, number, asker, question, answer }: Inqui
 export function approvalCards(board: Board): { requester: Timed[]; team: Card[]; direct: Card[] } {
   const drawn = { requester: [] as Timed[], team: [] as Card[], direct: [] as Card[] };
   const everTold = new Set([...board.sent.values()].flatMap(({ person }) => person ?? []));
-  for (const bundle of bundlesOf(board.actions, board).map(steady)) {
+  for (const bundle of bundlesOf(board.actions, board).map((each) => (board.scope.client ? each : steady(each)))) {
     const [first] = bundle.actions;
     const [key, teamKey] = [requesterCardKey(first), signingKey(first)];
     const { channel, need } = first.requirement;

@@ -78,6 +78,7 @@ function earlierInWords(board: Board, { requester, status, endedBy, reason, at }
   const day = new Date(at).toISOString().slice(0, 10);
   const endings: Partial<Record<ActionStatus, string>> = {
     succeeded: `It ran on ${day}.`,
+    released: `It was handed to its client to run on ${day}.`,
     unknown: `It was sent on ${day}, and may have taken effect.`,
     rejected: `${endedBy ? nameOf(board, endedBy) : "Someone"} rejected it on ${day}${reason ? `: ${reason}` : "."}`,
   };

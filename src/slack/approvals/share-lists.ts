@@ -2,13 +2,13 @@
 // only if it has been shared in a conversation that they are in.
 import { z } from "zod";
 import { awaitsPreview } from "../../actions/lookup.js";
-import { BIG_OVER, bundlesOf, type Bundle } from "../../actions/view.js";
+import { BIG_OVER, type Bundle, bundlesOf, toBeAsked } from "../../actions/view.js";
 import { inGroupsOf } from "../../base/lists.js";
 import { lists } from "../../db/schema.js";
 import { codeOf, isFinal } from "../api.js";
 import type { SlackServices } from "../services.js";
 import { fitsAList, listKey, listName, listOf } from "./big-batch.js";
-import { signingKey, type Board } from "./board.js";
+import { type Board, signingKey } from "./board.js";
 import { isBig } from "./rows.js";
 
 /** Each needs its conversation opened first, which Slack allows fifty times a minute. */
@@ -25,11 +25,12 @@ interface Destination {
   thread?: string;
 }
 
-function destinationsOf({ scope, lists: shared }: Board, bundle: Bundle): Destination[] {
+function destinationsOf(board: Board, bundle: Bundle): Destination[] {
+  const { scope, lists: shared } = board;
   const [first] = bundle.actions;
   const team = signingKey(first).startsWith("team ") && first.requirement.channel;
   const isNew = (place: string): boolean => !shared.has(listKey(bundle, place));
-  const people = [...bundle.awaited.keys()].filter((person) => person !== scope.requester && isNew(person));
+  const people = toBeAsked(bundle, board).filter((person) => person !== scope.requester && isNew(person));
   return [
     ...(team && isNew("team") ? [{ places: ["team"], channels: [team] }] : []),
     ...(isNew("thread") ? [{ places: ["thread"], channels: [scope.channel], thread: scope.thread ?? undefined }] : []),

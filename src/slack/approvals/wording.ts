@@ -194,7 +194,10 @@ function endingOf(board: Board, action: Action): string {
   const { status, cause, reason, endedBy } = action;
   const by = endedBy ? ` by ${nameOf(board, endedBy)}` : "";
   const because = line(reason ?? "", LONGEST_REASON);
-  if (status === "approved" && board.paused) return "An admin has paused all calls. It runs when they resume.";
+  const then = action.external
+    ? "Its client can run it if they resume within an hour of its approval."
+    : "It runs when they resume.";
+  if (status === "approved" && board.paused) return `An admin has paused all calls. ${then}`;
   if (action.external && ["approved", "running", "released"].includes(status)) return handoverInWords(board, action);
   if (cause === "no_account") return `${because} It keeps its signatures, and starts when they have.`;
   if (status === "approved" && cause) return `It has not started, and keeps its signatures. I keep trying. ${because}`;
