@@ -108,7 +108,7 @@ test("a follow-up knows what the finished run did; someone else's gets no result
     const next = team.asks(person, task, { answer: "It was 90." }, { thread: run.mention });
     return section(await next.script.until(isA("plan")), "earlier_runs");
   };
-  expect(await knownTo(team.ines, "How much was that?")).toMatch(/"amount":90.*succeeded.*4242/);
+  expect(await knownTo(team.ines, "How much was that?")).toMatch(/"amount":90.*succeeded.*\nResult 1: .*4242/);
   const sams = await knownTo(team.sam, "Which card was that?");
   expect(sams).toMatch(/"amount":90.*succeeded/);
   expect(sams).not.toContain("4242");

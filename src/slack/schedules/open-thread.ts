@@ -1,5 +1,5 @@
 import type { Lease } from "../../queue/lease.js";
-import { timeInZone } from "../../runs/timing.js";
+import { timeInZone, timingInWords } from "../../runs/timing.js";
 import type { Opening } from "../../schedules/firing.js";
 import type { ListedSchedule } from "../../schedules/schedule.js";
 import { MOST_MISSED } from "../../schedules/timer.js";
@@ -15,7 +15,10 @@ const KEY = "firing";
 /** It mentions the owner, because Slack tells people of a thread's replies only if they are part of it. */
 function openingCard(schedule: ListedSchedule, scheduleUrl: string): Card {
   const { owner, task, channel, timing, lastDueAt, missed } = schedule;
-  const due = `Due on ${timeInZone(lastDueAt ?? schedule.createdAt, timing.timeZone)} (${timing.timeZone}).`;
+  // Feedback may have changed the time since the task was written, so the task's own words are not enough.
+  const thisTime =
+    "cron" in timing && lastDueAt ? ` This one was due on ${timeInZone(lastDueAt, timing.timeZone)}.` : "";
+  const due = `${line(timingInWords(timing), 1000)}.${thisTime}`;
   const later = missed === 1 ? "1 later time" : `${missed}${missed === MOST_MISSED ? " or more" : ""} later times`;
   return {
     key: KEY,
@@ -25,7 +28,7 @@ function openingCard(schedule: ListedSchedule, scheduleUrl: string): Card {
     blocks: [
       paragraph(
         ["🗓️ ", bold("Scheduled run"), " for ", mention(owner), " · ", link(scheduleUrl, "Open the schedule")],
-        [line(task, 500)],
+        [`“${line(task, 500)}”`],
       ),
       small(missed > 0 ? `${due} I was away then, and also missed ${later}. This one run stands for them all.` : due),
     ],
