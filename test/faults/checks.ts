@@ -110,7 +110,6 @@ function untrueCards({ run, actions, cards, calls }: Case): string[] {
   const isTrue = ({ key, message }: Shown) => {
     const [kind = "", id] = key.split(" ");
     if (buttonsOf(message).some((button) => !["View plan", "Try again"].includes(button))) return false;
-    if (kind === "direct") return shows(message, /no longer/i);
     if (kind === "plan" || kind === "closing") return shows(message, ENDINGS[run.status]!);
     const action = actions.find((each) => each.id === id);
     return kind === "question" || (action !== undefined && shows(message, STATUS[action.status][1]));
@@ -173,7 +172,7 @@ export async function check(crowd: Crowd, tellings = crowd.tellings): Promise<Fi
     (it) => it.scope_id,
   );
   const workOf = grouped(
-    await site.sql(`select coalesce(run_id::text, subject) as run, kind, work.attempts, lease is not null as leased,
+    await site.sql(`select coalesce(run_id::text, split_part(subject, ' ', 1)) as run, kind, work.attempts, lease is not null as leased,
       (due_at - now())::text as due from work left join steps on steps.id::text = subject`),
     (it) => it.run,
   );

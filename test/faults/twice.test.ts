@@ -34,11 +34,11 @@ test("two approvers fill the last seat at once, on two processes, and the call o
   await site.clickThrough(telling, 2);
   await expect.poll(site.called).toEqual(["refund"]);
 
-  const lease = async () => (await site.sql("select lease from work where kind = 'step'"))[0].lease;
+  const lease = async () => (await site.sql("select lease from work where kind = 'batch'"))[0].lease;
   const held = await lease();
-  await site.sql("update work set lease = null, sweep_at = now() where kind = 'step'");
+  await site.sql("update work set lease = null, sweep_at = now() where kind = 'batch'");
   // Work that has been looked at, and put off until the call's deadline, was handed out again.
-  await expect.poll(() => site.sql("select from work where kind = 'step' and due_at > now()")).toHaveLength(1);
+  await expect.poll(() => site.sql("select from work where kind = 'batch' and due_at > now()")).toHaveLength(1);
   expect(await lease()).not.toBe(held);
   release();
 
