@@ -57,7 +57,7 @@ export async function lockScope(services: Services, tx: Transaction, target: Tar
   const [id, lock, read] =
     "scope" in target ? [target.scope, LOCK_SCOPE, readByScope] : [target.action, LOCK_BY_ACTION, readByAction];
   // Two statements, because one sees the database as it was before it waited: a pause, say, would be missed.
-  tx.write({ text: lock, values: [id] });
+  tx.write({ name: "scope" in target ? "lock-scope" : "lock-by-action", text: lock, values: [id] });
   const found = await read(tx.db, { id });
   if (found.length === 0) throw new NoSuchScope("That request is not in this database.");
   await services.fence?.(tx);

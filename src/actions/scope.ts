@@ -1,9 +1,10 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { cut } from "../base/text.js";
+import { insertRow, updateRow } from "../db/rows.js";
 import { actions, scopes } from "../db/schema.js";
 import type { Transaction } from "../db/transaction.js";
 import { batchWork, OPEN, type Scope } from "./action.js";
-import { withScope, type Command } from "./command.js";
+import { type Command, withScope } from "./command.js";
 import { move } from "./move.js";
 import type { Services } from "./services.js";
 import { actionsIn, scopesWith } from "./store.js";
@@ -18,17 +19,12 @@ export type NewScope = Pick<Scope, "id" | "requester" | "title" | "channel" | "c
 
 /** Opening a scope that exists changes nothing. */
 export function openScope(tx: Transaction, scope: NewScope): void {
-  tx.write(
-    tx.db
-      .insert(scopes)
-      .values({ ...scope, title: cut(scope.title, LONGEST_TITLE) })
-      .onConflictDoNothing(),
-  );
+  insertRow(tx, scopes, { ...scope, title: cut(scope.title, LONGEST_TITLE) }, { ifNew: true });
 }
 
 export function changeScope({ tx, scope, changed }: Command, changes: Partial<Scope>): void {
   Object.assign(scope, changes);
-  tx.write(tx.db.update(scopes).set(changes).where(eq(scopes.id, scope.id)));
+  updateRow(tx, scopes, scope.id, changes);
   changed();
 }
 

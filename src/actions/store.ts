@@ -2,9 +2,11 @@ import { and, eq, getTableColumns, gt, inArray, sql, type SQL } from "drizzle-or
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { PgSelect } from "drizzle-orm/pg-core";
 import { inGroupsOf } from "../base/lists.js";
+import { only } from "../db/database.js";
+import { insertRow, updateRow } from "../db/rows.js";
 import { actions } from "../db/schema.js";
-import { prepared, type Db } from "../db/transaction.js";
-import { needsPeople, type Action, type Vote } from "./action.js";
+import { type Db, prepared } from "../db/transaction.js";
+import { type Action, needsPeople, type Vote } from "./action.js";
 import type { Command } from "./command.js";
 
 const { result: _result, ...columns } = getTableColumns(actions);
@@ -109,7 +111,8 @@ function mayBeOnScreen({ scope, paused }: Command, action: Action): boolean {
 
 export function addActions(command: Command, added: Action[]): void {
   const { tx, changed } = command;
-  for (const some of inGroupsOf(500, added)) tx.write(tx.db.insert(actions).values(some));
+  if (added.length === 1) insertRow(tx, actions, only(added));
+  else for (const some of inGroupsOf(500, added)) tx.write(tx.db.insert(actions).values(some));
   if (added.some((action) => mayBeOnScreen(command, action))) changed();
 }
 
@@ -123,12 +126,7 @@ export function changeAction(
   const wasOnScreen = mayBeOnScreen(command, action);
   const { result: _stored, ...shown } = changes;
   Object.assign(action, shown, { changedAt: now });
-  tx.write(
-    tx.db
-      .update(actions)
-      .set({ changedAt: now, ...changes })
-      .where(eq(actions.id, action.id)),
-  );
+  updateRow(tx, actions, action.id, { changedAt: now, ...changes });
   if (wasOnScreen || mayBeOnScreen(command, action)) changed();
 }
 
@@ -146,7 +144,7 @@ export function addVote(
   isForGrant = false,
 ): void {
   const { tx, now } = command;
-  tx.write({ text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now, isForGrant] });
+  tx.write({ name: "add-vote", text: ADD_VOTE, values: [action.id, voter, choice, action.digest, now, isForGrant] });
   const others = action.votes.filter((vote) => vote.voter !== voter);
   action.votes = [...others, { voter, choice, digest: action.digest, at: now.getTime(), isForGrant }];
   command.changed();

@@ -34,7 +34,7 @@ export interface Scheduled {
   taken: TakenWork[];
 }
 
-interface Preparable<Result> {
+export interface Preparable<Result> {
   prepare(name: string): { execute(values: Record<string, unknown>): Promise<Result> };
 }
 

@@ -4,19 +4,20 @@ import { randomUUID } from "node:crypto";
 import { and, count, desc, eq, gt, inArray, ne, not, or, sql } from "drizzle-orm";
 import { digestOf, freeze, UNENDED } from "../actions/action.js";
 import { lockScope } from "../actions/command.js";
-import { openScope, type NewScope } from "../actions/scope.js";
+import { type NewScope, openScope } from "../actions/scope.js";
 import { mayUse } from "../actions/signers.js";
 import { checkAll, submitChecked, type Unfit } from "../actions/submit.js";
 import { sha256, storable } from "../base/text.js";
 import { only } from "../db/database.js";
+import { insertRow } from "../db/rows.js";
 import { actions, clientCalls, scopes } from "../db/schema.js";
-import { prepared, type Db } from "../db/transaction.js";
+import { type Db, prepared } from "../db/transaction.js";
 import { listsTool } from "../policy/clients.js";
 import { argumentProblem } from "../tools/arguments.js";
 import { EXTERNAL_SOURCE } from "../tools/external.js";
 import type { JsonObject, ToolSpec } from "../tools/tool.js";
 import type { ClientCall } from "./calls.js";
-import { LIMITS, type Caller, type Gateway } from "./gateway.js";
+import { type Caller, type Gateway, LIMITS } from "./gateway.js";
 import { invalidArguments, problem, type Problem } from "./problems.js";
 
 export interface Asking {
@@ -179,7 +180,7 @@ export async function ask(gateway: Gateway, caller: Caller, asking: Asking, sign
     const submitted = await submitChecked(command, checked.proposals, { areIndependent: true });
     const shared = { client, scopeId: scope.id, key: key ?? null, bodyHash, isUncollected: joins };
     const rows = submitted.map(({ id, number }, index) => ({ ...shared, id, number, digest: digests[index] ?? "" }));
-    tx.write(tx.db.insert(clientCalls).values(rows));
+    for (const row of rows) insertRow(tx, clientCalls, row);
     return { ok: true, calls: rows, isNew: true };
   });
 }

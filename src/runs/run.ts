@@ -3,6 +3,7 @@ import { type Command, lockScope } from "../actions/command.js";
 import type { Services } from "../actions/services.js";
 import type { Configuration } from "../config/settings.js";
 import { only } from "../db/database.js";
+import { updateRow } from "../db/rows.js";
 import { type plans, type questions, runs, type steps, type turns } from "../db/schema.js";
 import { type Db, prepared, Transaction } from "../db/transaction.js";
 
@@ -49,11 +50,6 @@ export function withRun<T>(
 
 export function changeRun({ tx, run, now, changed }: RunCommand, changes: Partial<Run>): void {
   Object.assign(run, changes);
-  tx.write(
-    tx.db
-      .update(runs)
-      .set({ ...changes, changedAt: now })
-      .where(eq(runs.id, run.id)),
-  );
+  updateRow(tx, runs, run.id, { ...changes, changedAt: now });
   changed();
 }

@@ -6,12 +6,12 @@ import { signerOf } from "../actions/signers.js";
 import { cut, storable } from "../base/text.js";
 import { within } from "../base/time.js";
 import type { Database } from "../db/database.js";
-import type { Standing } from "../db/schema.js";
-import { findPeople, readPeople, savePeople, type Profile } from "../people/people.js";
+import { scopes, type Standing } from "../db/schema.js";
+import { findPeople, type Profile, readPeople, savePeople } from "../people/people.js";
 import { membersOf } from "../policy/groups.js";
 import type { Policy } from "../policy/policy.js";
-import { spend, type Budget } from "../queue/budget.js";
-import { codeOf, RateLimited, type Identity, type SlackApi } from "./api.js";
+import { type Budget, spend } from "../queue/budget.js";
+import { codeOf, type Identity, RateLimited, type SlackApi } from "./api.js";
 import { Recent } from "./recent.js";
 
 export const slackUser = z.object({
@@ -190,6 +190,7 @@ export class Directory {
         ),
       ]);
       await savePeople(tx, profiles);
+      const touched = new Set<string>();
       for (const profile of profiles) {
         const [was = [], is = []] = [known.get(profile.id), profile].map((person) => signerOf(policy, person)?.groups);
         const changed = [...was, ...is].filter((group) => was.includes(group) !== is.includes(group));
@@ -199,8 +200,11 @@ export class Directory {
           if (policy.computedGroups) changed.push(...audiencesOf(profile), ...(before ? audiencesOf(before) : []));
           if (before?.covering?.length) changed.push(...(policy.cover?.groups ?? []));
         }
-        for (const group of changed) tx.schedule({ kind: "redraw", subject: group });
+        for (const group of changed) touched.add(group);
       }
+      // On a new database everyone is news, and there is nothing to draw.
+      if (touched.size > 0 && (await tx.db.select({ id: scopes.id }).from(scopes).limit(1)).length > 0)
+        for (const group of touched) tx.schedule({ kind: "redraw", subject: group });
     });
     this.#saves++;
   }

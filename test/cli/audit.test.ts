@@ -57,7 +57,7 @@ test("people's text is never a formula or an escape code", async () => {
   const name = "\x1b[2J\x9b\u202eSam\nx";
   await meet(sample("Sam", { name }));
   for (const why of ["+1", "-1", "@A1", " =1", "＝1", "a;=1", "\t=1", 'Said "no", twice'])
-    await ask({ id: name }, { why, by: "U0SAM" });
+    await ask({ id: name }, { tool: "shop_get_order", why, by: "U0SAM" });
 
   const rows = parse<{ why: string }>((await folder.run("audit", "report", "--format", "csv")).out, {
     bom: true,

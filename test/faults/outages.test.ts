@@ -74,7 +74,7 @@ test("Postgres restarts during a call: the result is kept, and /readyz and /metr
   await site.expectPromisesKept();
 });
 
-test("with Redis down, /readyz says so and a vote still counts; the call is made when it is back", async () => {
+test("with Redis down, /readyz says so and a vote still counts; the run goes on when it is back", async () => {
   const redis = await own(startRedis());
   const site = await testSite({ redisUrl: redis.url, env });
   const program = await site.start();
@@ -83,7 +83,8 @@ test("with Redis down, /readyz says so and a vote still counts; the call is made
   await redis.stop();
   await expect.poll(() => program.readiness()).toEqual({ ...NOT_READY, queue: false });
   await site.clickThrough(telling, 1);
-  expect(await site.statuses()).toEqual(["approved"]);
+  // The process that took the vote needs no job to make the call.
+  await expect.poll(site.statuses).toEqual(["succeeded"]);
 
   await redis.start();
   await expect.poll(() => program.readiness()).toEqual(READY);

@@ -59,7 +59,7 @@ test("a restored backup has forgotten a call that ran, and --paused keeps it fro
   const ask = async (query: string) => (await postgres("psql", "-XAtc", query, DATABASE_URL)).stdout.trim();
   await site.start(["--paused"], { DATABASE_URL });
   await site.clickThrough(waiting, 2);
-  await expect.poll(() => ask("select count(*) from work where kind = 'step'")).toBe("0");
+  await expect.poll(() => ask("select count(*) from work where kind = 'batch'")).toBe("0");
   expect(await ask("select string_agg(status, ' ') from actions")).toBe("approved approved");
   expect(site.called()).toEqual(["add_note"]);
 
