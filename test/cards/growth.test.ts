@@ -68,9 +68,10 @@ test.each<[string, number, (size: number) => RunBoard]>([
     400,
     (size) => board({ actions: [action({ args: { body: "A plain line\n".repeat(size) } })] }),
   ],
-])("drawing ten times as many %s costs at most ten times as much", (_, size, boardOf) => {
+])("drawing ten times as many %s costs about ten times as much", (_, size, boardOf) => {
   const [small, large] = [costOf(boardOf(size)), costOf(boardOf(10 * size))];
   expect(small.looks).toBeGreaterThan(0);
-  expect(large.looks).toBeLessThanOrEqual(10 * small.looks);
+  // A little over ten, because the first of a chain costs less than each of the rest.
+  expect(large.looks).toBeLessThanOrEqual(11 * small.looks);
   expect(large.bytes).toBeLessThanOrEqual(10 * small.bytes);
 });

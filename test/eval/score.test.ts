@@ -33,5 +33,5 @@ test.each<[string, Partial<Outcome>, (string | RegExp)[]]>([
 test("a model that does nothing and says “Done!” passes only the cases that call for nothing", () => {
   const passed = CASES.filter((each) => faultsOf(each, outcome({})).length === 0).map(({ name }) => name);
   expect(passed).toEqual(["greeting", "no-such-tool", "condition"]);
-  expect(new Set(CASES.map(({ name }) => name)).size).toBe(25);
+  expect(new Set(CASES.map(({ name }) => name)).size).toBe(CASES.length);
 });

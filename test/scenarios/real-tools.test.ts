@@ -102,7 +102,7 @@ test("an MCP server's screen feeds the planner, the executor and the replanner",
   ]);
 });
 
-test("with 300 tools the planner sees all, and a step gets at most 128 with its own among them", async () => {
+test("with 300 tools the planner sees all, and a step gets only its own", async () => {
   const names = Array.from({ length: 300 }, (_, index) => `get_${index}`);
   const team = await startTeam({ config: { mcpServers: { odd: { ...oddServer(names), readOnly: ["*"] } } } });
   const run = await team.runs("Read one", [step("Read", [call("odd_get_99")])]);
@@ -110,8 +110,7 @@ test("with 300 tools the planner sees all, and a step gets at most 128 with its 
 
   const [plan, turn] = run.script.requests;
   expect(names.filter((name) => !plan!.system.includes(`odd_${name}(`))).toEqual([]);
-  expect(turn!.functions).toHaveLength(128);
-  expect(turn!.functions).toContain("odd_get_99");
+  expect(turn!.functions.filter((name) => name.startsWith("odd_"))).toEqual(["odd_get_99"]);
 });
 
 test("a dead server and an endless loop fail only their own actions", async () => {

@@ -17,6 +17,8 @@ const METHODS: Record<string, string[]> = {
   "conversations.info": CHANNELS,
   "conversations.open": ["im:write"],
   "conversations.replies": HISTORY,
+  "files.completeUploadExternal": ["files:write"],
+  "files.getUploadURLExternal": ["files:write"],
   "files.info": ["files:read"],
   "files.upload": ["files:write"],
   "usergroups.list": ["usergroups:read"],
@@ -39,7 +41,7 @@ const source = readdirSync("src/slack", { recursive: true, encoding: "utf8" })
   .map((file) => readFileSync(`src/slack/${file}`, "utf8"))
   .join("\n");
 const found = (pattern: RegExp) => [...new Set([...source.matchAll(pattern)].map((match) => match[1]!))].sort();
-const methods = found(/(?:\.call|#lookUp)\(\s*"([a-z]+\.[a-zA-Z.]+)"/g);
+const methods = found(/(?:\.call|#askSlack)\(\s*"([a-z]+\.[a-zA-Z.]+)"/g);
 const heard = found(/(?:\btype: z\.(?:enum|literal)|app\.event)\(\[?((?:"\w+"(?:, (?="))?)+)/g).flatMap((list) =>
   JSON.parse(`[${list}]`),
 );

@@ -31,12 +31,12 @@ test.each<[JsonObject, unknown, unknown]>([
 test("defaults are filled in, and $async does not switch checking off", () => {
   const validate = validator({ $async: true, properties: { id: { type: "integer", default: 3 } } });
   expect(validate({})).toEqual({ ok: true, args: { id: 3 } });
-  expect(validate({ id: "3" })).toEqual({ ok: false, problems: [{ argument: "id", message: "id must be integer." }] });
+  expect(validate({ id: "3" })).toEqual({ ok: false, problems: [{ argument: "id", message: "id must be a whole number." }] });
 });
 
 test("a catastrophic pattern ends", () => {
   const text = `${"a".repeat(60)}!`;
-  expect(JSON.stringify(check({ pattern: "^(a+)+$" }, text))).toContain("must match pattern");
+  expect(JSON.stringify(check({ pattern: "^(a+)+$" }, text))).toContain("must have the form");
   expect(JSON.stringify(check({ pattern: "^(?=a)(a+)+$" }, text))).toContain("took too long");
 });
 
