@@ -1,6 +1,6 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { type AttachmentRole, attachments } from "../db/schema.js";
-import { type Db, prepared } from "../db/transaction.js";
+import { type Db, isAmong, prepared } from "../db/transaction.js";
 import type { ToolFile } from "../tools/tool.js";
 import type { Command } from "./command.js";
 
@@ -26,7 +26,7 @@ const readOwned = prepared("attachments-read-owned", (db) =>
     .where(
       and(
         eq(attachments.scopeId, sql.placeholder("scopeId")),
-        sql`${attachments.owner} = any(${sql.placeholder("owners")}::uuid[])`,
+        isAmong(attachments.owner, "owners"),
         eq(attachments.role, sql.placeholder("role")),
       ),
     )

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { and, count, desc, eq, inArray, not, or, sql } from "drizzle-orm";
 import { within } from "../base/time.js";
 import { actions } from "../db/schema.js";
-import { prepared } from "../db/transaction.js";
+import { type Db, isAmong, prepared } from "../db/transaction.js";
 import { Lease } from "../queue/lease.js";
 import type { Again } from "../queue/workers.js";
 import type { ToolResult } from "../tools/tool.js";
@@ -19,7 +19,7 @@ import {
   type StartedCall,
   untilOverdue,
 } from "./claim.js";
-import { type Command, withScope } from "./command.js";
+import { type Command, withScopeReading } from "./command.js";
 import { freeLookups, locksOf } from "./fact-locks.js";
 import { dependsOnFacts, type Found, recheck, showsTheSame } from "./facts.js";
 import { move } from "./move.js";
@@ -88,7 +88,7 @@ const readCounts = prepared("batch-counts", (db) =>
  * actions are left to their client.
  */
 const readFront = prepared("batch-front", (db) => {
-  const isAtHand = sql`(${actions.status} = 'running' or ${actions.id} = any(${sql.placeholder("ids")}::uuid[]))`;
+  const isAtHand = sql`(${actions.status} = 'running' or ${isAmong(actions.id, "ids")})`;
   const front = db
     .select({ id: actions.id })
     .from(actions)
@@ -142,21 +142,40 @@ function paceDrawing({ tx, scope, changed }: Command, drawing: InHand["drawing"]
   }
 }
 
-/** One command. Its claims say what to do next. */
-async function pass(command: Command, lease: Lease, hand: InHand, reserve: Reserve): Promise<Claim[]> {
-  const { tx, scope } = command;
-  const batch = { scope: scope.id, batch: lease.key.subject.slice(scope.id.length + 1) };
+function batchOf({ key }: Lease): { scope: string; batch: string } {
+  const [scope = "", batch = ""] = key.subject.split(" ");
+  return { scope, batch };
+}
+
+/** What a command reads as soon as it has the lock. Results in hand would outdate the counts, so those wait for them. */
+type Reading = [front: Action[], counts: Count[] | null, isOurs: boolean];
+
+function read(db: Db, lease: Lease, hand: InHand): Promise<Reading> {
+  const batch = batchOf(lease);
   // After the first look, only as many more are read as could take the places of those that are out.
   const most = hand.out.size === 0 ? 2 * MOST_OUT : 2 * hand.out.size + 4;
-  const reading = readFront(tx.db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
-  let [front, counts, isOurs] = await Promise.all([reading, readCounts(tx.db, batch), lease.stands(tx.db)]);
+  const front = readFront(db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
+  return Promise.all([front, hand.results.size > 0 ? null : readCounts(db, batch), lease.stands(db)]);
+}
+
+/** One command. Its claims say what to do next. */
+async function pass(
+  command: Command,
+  reading: Reading,
+  lease: Lease,
+  hand: InHand,
+  reserve: Reserve,
+): Promise<Claim[]> {
+  const { tx } = command;
+  const [front, counted, isOurs] = reading;
+  const batch = batchOf(lease);
   const mayStart = isOurs && !lease.signal.aborted;
 
   for (const action of front) {
     const result = hand.results.get(action.id);
     if (result) await recordResult(command, action, result);
   }
-  if (hand.results.size > 0) counts = await readCounts(tx.db, batch);
+  const counts = counted ?? (await readCounts(tx.db, batch));
   const stage = await currentStage(command, batch.batch, counts, front);
   if (stage === null && counts[0]?.wakes) tx.schedule(counts[0].wakes);
 
@@ -219,7 +238,6 @@ async function tryPass(
   lease: Lease,
   hand: InHand,
 ): Promise<{ scope: Scope; claims: Claim[]; begunAt: number }> {
-  const [scope = ""] = lease.key.subject.split(" ");
   const begunAt = performance.now();
   const taken: (() => void)[] = [];
   const reserve: Reserve = ({ spec }) => {
@@ -228,9 +246,17 @@ async function tryPass(
     return release;
   };
   try {
-    return await withScope(services, hand.results.size > 0 ? "record" : "claim", { scope }, async (command) => {
-      return { scope: command.scope, claims: await pass(command, lease, hand, reserve), begunAt };
-    });
+    return await withScopeReading(
+      services,
+      hand.results.size > 0 ? "record" : "claim",
+      { scope: batchOf(lease).scope },
+      (db) => read(db, lease, hand),
+      async (command, reading) => ({
+        scope: command.scope,
+        claims: await pass(command, reading, lease, hand, reserve),
+        begunAt,
+      }),
+    );
   } catch (error) {
     for (const release of taken) release();
     throw error;

@@ -1,7 +1,8 @@
 // What has been asked before that bears on new calls: in their own scope, and for writes in any scope.
-import { and, count, desc, eq, gt, inArray, isNotNull, ne, notInArray, or, sql, type SQL } from "drizzle-orm";
+import { and, count, desc, eq, inArray, isNotNull, ne, not, or, sql } from "drizzle-orm";
 import { groupBy } from "../base/lists.js";
 import { actions } from "../db/schema.js";
+import { isAmong, prepared } from "../db/transaction.js";
 import { usesSame } from "../policy/facts.js";
 import type { Totals } from "../policy/policy.js";
 import { LIVE, runOrTask, type Action, type EarlierCall, type Scope } from "./action.js";
@@ -27,67 +28,32 @@ export const WAS_REFUSED = sql`(actions.status = 'rejected' and actions.requirem
   )
 ))`;
 
-function readHere({ tx, scope }: Command, calls: Asked[], isOther: SQL): Promise<Precedent[]> {
+const IS_OTHER = not(isAmong(actions.id, "except"));
+const IS_SAME = isAmong(digest, "digests");
+const STANDS = inArray(status, LIVE);
+
+const readHere = prepared("precedents-here", (db) => {
   const wasTakenBack = and(eq(status, "withdrawn"), isNotNull(endedBy));
-  const endedUnrun = and(
-    isAmong(
-      tool,
-      calls.map((call) => call.tool),
-    ),
-    or(WAS_REFUSED, eq(status, "expired"), wasTakenBack),
-  );
-  const isRepeated = and(
-    isAmong(
-      digest,
-      calls.map((call) => call.digest),
-    ),
-    inArray(status, LIVE),
-  );
-  const where = and(eq(actions.scopeId, scope.id), isOther, or(endedUnrun, isRepeated));
-  return tx.db.select(PRECEDENT).from(actions).where(where).orderBy(actions.number) as Promise<Precedent[]>;
-}
+  const endedUnrun = and(isAmong(tool, "tools"), or(WAS_REFUSED, eq(status, "expired"), wasTakenBack));
+  const where = and(eq(actions.scopeId, sql.placeholder("scope")), IS_OTHER, or(endedUnrun, and(IS_SAME, STANDS)));
+  return db.select(PRECEDENT).from(actions).where(where).orderBy(actions.number);
+});
 
-function isAmong(column: typeof tool | typeof digest, values: string[]): SQL {
-  return sql`${column} = any(${sql.param([...new Set(values)])}::text[])`;
-}
+const IS_SAME_WRITE = and(not(readOnly), IS_SAME, sql`${changedAt} > ${sql.placeholder("since")}`, IS_OTHER);
 
-/** For each digest: its newest rejection, its newest call that stands, and how many stand. */
-async function readAnywhere(
-  { tx, scope, policy, now }: Command,
-  writes: Asked[],
-  isOther: SQL,
-): Promise<[Precedent[], Map<string, number>]> {
-  if (writes.length === 0) return [[], new Map()];
-  const counted = [...new Set(writes.map((call) => call.tool))].filter((name) => usesSame(policy, name)).sort();
-  // Of two equal calls that come at the same moment, the second must count the first.
-  for (const name of counted) await tx.lock(`same ${name}`);
-  const isRecent = gt(changedAt, new Date(now.getTime() - MEMORY_MS));
-  const isSame = and(
-    sql`not ${readOnly}`,
-    isAmong(
-      digest,
-      writes.map((call) => call.digest),
-    ),
-    isRecent,
-    isOther,
-  );
+/** For each digest: its newest rejection, and its newest call that stands. */
+const readElsewhere = prepared("precedents-elsewhere", (db) => {
   const isRejected = sql`${status} = 'rejected'`;
-  const [newest, counts] = await Promise.all([
-    tx.db
-      .selectDistinctOn([digest, isRejected], PRECEDENT)
-      .from(actions)
-      .where(and(isSame, ne(actions.scopeId, scope.id), or(WAS_REFUSED, inArray(status, LIVE))))
-      .orderBy(digest, isRejected, desc(changedAt)),
-    counted.length > 0
-      ? tx.db
-          .select({ digest, same: count() })
-          .from(actions)
-          .where(and(isSame, inArray(status, LIVE)))
-          .groupBy(digest)
-      : [],
-  ]);
-  return [newest as Precedent[], new Map(counts.map((row) => [row.digest, row.same]))];
-}
+  return db
+    .selectDistinctOn([digest, isRejected], PRECEDENT)
+    .from(actions)
+    .where(and(IS_SAME_WRITE, ne(actions.scopeId, sql.placeholder("scope")), or(WAS_REFUSED, STANDS)))
+    .orderBy(digest, isRejected, desc(changedAt));
+});
+
+const countSame = prepared("precedents-same", (db) =>
+  db.select({ digest, same: count() }).from(actions).where(and(IS_SAME_WRITE, STANDS)).groupBy(digest),
+);
 
 function floorOf({ requirement: earlier, status: ending }: Precedent, scope: Scope): Floor {
   return {
@@ -145,17 +111,23 @@ export class Precedents {
 
   /** `except` names the actions that these calls would replace. */
   static async read(command: Command, calls: Asked[], except: string[] = []): Promise<Precedents> {
-    const isOther = notInArray(actions.id, except);
-    const totals = await readTotals(command, [...new Set(calls.map((call) => call.tool))], except);
-    const [here, [elsewhere, same]] = await Promise.all([
-      command.scope.actionCount > 0 ? readHere(command, calls, isOther) : [],
-      readAnywhere(
-        command,
-        calls.filter((call) => !call.readOnly),
-        isOther,
-      ),
+    const { tx, scope, policy, now } = command;
+    const tools = [...new Set(calls.map((call) => call.tool))];
+    const totals = await readTotals(command, tools, except);
+    const writes = calls.filter((call) => !call.readOnly);
+    const counted = [...new Set(writes.map((call) => call.tool))].filter((name) => usesSame(policy, name)).sort();
+    // Of two equal calls that come at the same moment, the second must count the first.
+    for (const name of counted) await tx.lock(`same ${name}`);
+
+    const since = new Date(now.getTime() - MEMORY_MS);
+    const asked = { scope: scope.id, tools, digests: calls.map((call) => call.digest), except, since };
+    const [here, elsewhere, counts] = await Promise.all([
+      scope.actionCount > 0 ? readHere(tx.db, asked) : [],
+      writes.length > 0 ? readElsewhere(tx.db, asked) : [],
+      counted.length > 0 ? countSame(tx.db, asked) : [],
     ]);
-    return new Precedents(command.scope, here, elsewhere, same, totals);
+    const same = new Map(counts.map((row) => [row.digest, row.same]));
+    return new Precedents(scope, here as Precedent[], elsewhere as Precedent[], same, totals);
   }
 
   of(call: Asked & Pick<Action, "args">): Past {

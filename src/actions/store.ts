@@ -5,7 +5,7 @@ import { inGroupsOf } from "../base/lists.js";
 import { only } from "../db/database.js";
 import { insertRow, updateRow } from "../db/rows.js";
 import { actions } from "../db/schema.js";
-import { type Db, prepared } from "../db/transaction.js";
+import { type Db, isAmong, prepared } from "../db/transaction.js";
 import { type Action, needsPeople, type Vote } from "./action.js";
 import type { Command } from "./command.js";
 
@@ -39,7 +39,7 @@ function reader(name: string, where: SQL | undefined): (db: Db, values: Record<s
 const inScope = eq(actions.scopeId, sql.placeholder("id"));
 const byId = reader("actions-byId", eq(actions.id, sql.placeholder("id")));
 const byScope = reader("actions-byScope", inScope);
-const byIds = reader("actions-byIds", sql`${actions.id} = any(${sql.placeholder("ids")}::uuid[])`);
+const byIds = reader("actions-byIds", isAmong(actions.id, "ids"));
 
 export async function readActions(db: Db, where: SQL | undefined): Promise<Action[]> {
   return (await selectActions(db, where)) as Action[];

@@ -1,14 +1,14 @@
 // A vote, from looking the voter up to the commit.
-import { sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { within } from "../base/time.js";
 import { causeOf } from "../db/errors.js";
 import * as tables from "../db/schema.js";
-import { prepared, type Db } from "../db/transaction.js";
+import { type Db, isAmong, prepared } from "../db/transaction.js";
 import { PERSON, type Person } from "../people/people.js";
 import { isEligible, seatingOf } from "../policy/seats.js";
-import { approversOf, OPEN, quorumOf, type Action, type Vote } from "./action.js";
-import { refuse, withScope, withScopeReading, type Command, type Refused } from "./command.js";
-import { decideVote, whyClosed, type Refusal, type VoteDecision } from "./decide-vote.js";
+import { type Action, approversOf, OPEN, quorumOf, type Vote } from "./action.js";
+import { type Command, refuse, type Refused, withScope, withScopeReading } from "./command.js";
+import { decideVote, type Refusal, type VoteDecision, whyClosed } from "./decide-vote.js";
 import { giveGrant, grantOn } from "./grants.js";
 import { move } from "./move.js";
 import { supersedeStale } from "./rejudge.js";
@@ -105,15 +105,23 @@ export function applyVote(
 /** The voter, and everyone who has voted on these actions. */
 const readVoters = prepared("vote-read-voters", (db) =>
   db.select(PERSON).from(tables.people).where(sql`id = any(${sql.placeholder("voter")}::text || array(
-    select voter from votes where action_id = any(${sql.placeholder("ids")}::uuid[])
+    select voter from votes where ${isAmong(tables.votes.actionId, "ids")}
   ))`),
+);
+
+const readConcerned = prepared("vote-read-concerned", (db) =>
+  db
+    .selectDistinct({ requester: tables.actions.requester, voter: tables.votes.voter })
+    .from(tables.actions)
+    .leftJoin(tables.votes, eq(tables.votes.actionId, tables.actions.id))
+    .where(isAmong(tables.actions.id, "ids")),
 );
 
 /** Any yes may be the last, and the last counts only people who may still sign. A no is safe on what we last knew. */
 async function recheckPeople(services: Services, voter: string, ballots: Ballot[]): Promise<boolean> {
   const approved = ballots.filter(({ choice }) => choice === "approve").map(({ action }) => action);
-  const actions = approved.length > 0 ? await actionsWithIds(services.database.db, approved) : [];
-  const concerned = new Set([voter, ...actions.flatMap((action) => [action.requester, ...approversOf(action)])]);
+  const others = approved.length > 0 ? await readConcerned(services.database.db, { ids: approved }) : [];
+  const concerned = new Set([voter, ...others.flatMap((other) => [other.requester, other.voter ?? voter])]);
   return (await refreshPeople(services, [...concerned])) || approved.length === 0;
 }
 

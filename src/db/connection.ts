@@ -1,3 +1,4 @@
+import { Socket } from "node:net";
 import { Client, type ClientBase, type ClientConfig, Pool, type PoolConfig } from "pg";
 import { within } from "../base/time.js";
 
@@ -41,11 +42,22 @@ async function setUpSession(client: ClientBase, settings: Record<string, string>
   await firstAnswer(client.query(text, [JSON.stringify({ ...SESSION, ...settings })]));
 }
 
+/**
+ * `pg` corks its socket around each statement. Uncorking at the end of the event loop's turn sends statements that are
+ * made together as one packet, and a packet costs both ends more than most of our statements do.
+ */
+class GatheringSocket extends Socket {
+  override uncork(): void {
+    setImmediate(() => super.uncork());
+  }
+}
+
 /** `settings` are Postgres's own, for each session. */
 export function openPool(url: string, settings: Record<string, string>, options: PoolConfig): Pool {
   const pool = new Pool({
     ...connectionOptions(url),
     idleTimeoutMillis: 60_000,
+    stream: () => new GatheringSocket(),
     ...options,
     onConnect: (client) => setUpSession(client, settings),
   });

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { type Column, type SQL, sql } from "drizzle-orm";
 import type { NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { Pool, QueryConfig } from "pg";
 import type { EventKind, WorkKey } from "./schema.js";
@@ -52,6 +53,15 @@ export function prepared<Result>(
     built.set(db, query);
     return query.execute(values);
   };
+}
+
+/**
+ * For a prepared query: whether a column's value is in the list that has this placeholder. The subquery hides the list
+ * from Postgres, which would otherwise plan the query again for each one.
+ */
+export function isAmong(column: Column, list: string): SQL {
+  const type = sql.raw(`${column.getSQLType()}[]`);
+  return sql`${column} = any((select ${sql.placeholder(list)}::${type})::${type})`;
 }
 
 const NOW = "date_trunc('milliseconds', clock_timestamp())";
@@ -118,12 +128,16 @@ export class Transaction {
   /** `wouldTake` says which work this process would start at once, so that it needs no job. */
   async commit(leaseMs: number, wouldTake: (key: WorkKey) => boolean): Promise<Scheduled> {
     this.#writeEvents();
-    const [scheduled] = await Promise.all([this.#writeWork(leaseMs, wouldTake), ...this.#writes]);
+    const scheduling = this.#writeWork(leaseMs, wouldTake);
+    this.write({ execute: () => scheduling });
+    // Postgres refuses to commit after a write that it has refused. One that the driver could not even send has failed by now.
+    await new Promise((resolve) => process.nextTick(resolve));
     if (this.failure) throw this.failure;
-    // After an error that the caller swallowed, Postgres answers a commit with a rollback, and no error.
-    const { command } = await this.db.$client.query("commit");
+    // After an error, Postgres answers a commit with a rollback, and with no error of its own.
+    const [{ command }] = await Promise.all([this.db.$client.query("commit"), ...this.#writes]);
+    if (this.failure) throw this.failure;
     if (command !== "COMMIT") throw new Error("The transaction was rolled back.");
-    return scheduled;
+    return scheduling;
   }
 
   #writeEvents(): void {

@@ -1,6 +1,6 @@
 import { arrayOverlaps, getTableColumns, inArray, isNotNull, or, sql } from "drizzle-orm";
 import { people } from "../db/schema.js";
-import { type Db, prepared, type Transaction } from "../db/transaction.js";
+import { type Db, isAmong, prepared, type Transaction } from "../db/transaction.js";
 
 type Stored = typeof people.$inferSelect;
 
@@ -26,12 +26,7 @@ export const PERSON = {
 /** How old a look at someone may be when what they do approves no call, such as starting a run. */
 export const RECENT_MS = 5 * 60_000;
 
-const withIds = prepared("people-with-ids", (db) =>
-  db
-    .select(PERSON)
-    .from(people)
-    .where(sql`${people.id} = any(${sql.placeholder("ids")}::text[])`),
-);
+const withIds = prepared("people-with-ids", (db) => db.select(PERSON).from(people).where(isAmong(people.id, "ids")));
 
 export async function readPeople(db: Db, ids: (string | null)[]): Promise<Map<string, Person>> {
   const wanted = [...new Set(ids)].filter((id) => id !== null);
