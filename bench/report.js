@@ -2,14 +2,15 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { format, resolveConfig } from "prettier";
 import { barChart } from "./chart.js";
-import { fixed, ms, RESULTS } from "./results.js";
+import { COMPARED, fixed, ms, RESULTS } from "./results.js";
 
 const inRepository = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const [PAGE, CHART, FIGURES] = ["docs/performance.md", "docs/performance.svg", "bench/figures.json"].map(inRepository);
 
 const NAMES = {
+  postgres: "Countersign, default queue",
   redis: "Countersign, Redis queue",
-  postgres: "Countersign, Postgres queue",
+  released: "0.1.0, default queue",
   dbos: "DBOS",
   langGraph: "LangGraph",
   floorRedis: "Floor, Redis queue",
@@ -37,7 +38,7 @@ function table(heads, rows) {
 
 /** Markdown, by the name of its place in the page. */
 export function tablesOf(figures) {
-  const { machine, cycle = {}, processes } = figures;
+  const { machine, cycle = {} } = figures;
   const spread = ({ p50, p99 }) => `${fixed(p50, 1)} / ${ms(p99)}`;
   const contenders = Object.entries(cycle).map(([name, each]) => [
     NAMES[name],
@@ -48,14 +49,12 @@ export function tablesOf(figures) {
     `${fixed(each.nodeMs, 2)} + ${fixed(each.postgresMs, 2)} ms`,
   ]);
   const heads = ["Cycles a second", "Vote to tool, p50 / p99", "The same, 32 at once", "Statements"];
-  const results = Object.entries(RESULTS).flatMap(([row, say]) => (figures[row] ? say(figures[row]) : []));
-  const cost =
-    processes && `${fixed(processes.nodeMs)} ms of CPU in Node and ${fixed(processes.postgresMs)} ms in Postgres`;
+  const rowsOf = (wording) => Object.entries(wording).flatMap(([row, say]) => (figures[row] ? say(figures[row]) : []));
   return {
     machine: `Measured on ${machine}.`,
     cycle: table(["Contender", ...heads, "CPU, Node + Postgres"], contenders),
-    app: table(["Measure", "Result"], results),
-    cost: cost ? `A whole run with a two-vote action, cards and prompts included, took ${cost}.` : "",
+    compared: table(["Measure", "Now", "0.1.0"], rowsOf(COMPARED)),
+    app: table(["Measure", "Result"], rowsOf(RESULTS)),
   };
 }
 

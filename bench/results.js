@@ -9,6 +9,8 @@ const rate = (value) => fixed(value, 1);
 
 const against = (measure, value, base, unit) => [measure, `${unit(value)} against ${unit(base)}`];
 
+const beside = (now, released) => (measure, say) => [measure, say(now), released ? say(released) : ""];
+
 export const RESULTS = {
   backlog: ({ waiting, events, none, full }) => [
     ["Last click to tool", ms(none.voteMs)],
@@ -59,23 +61,46 @@ export const RESULTS = {
       [`A script sums ${fixed(sum.rows)} rows: added memory`, `${mb(sum.moreMb)}, in a run of ${seconds(sum.ms)}`],
     ];
   },
-  model({ now, released, modelMs }) {
-    const row = (measure, say) => [measure, `${say(now)}${released ? ` (0.1.0: ${say(released)})` : ""}`];
-    return [
-      row("Characters of an executor request, 200 read tools connected", ({ executor }) => fixed(executor)),
-      row("Characters to read one typed reply, beside 40 waiting calls", ({ reply }) => fixed(reply)),
-      row("Characters for nine playground examples", ({ examples }) => fixed(examples)),
-      row(
-        "Executor requests that begin with the whole of the one before",
-        ({ extending, trimmed, laterTurns }) => `${extending} of ${laterTurns}, and ${trimmed} after a trim`,
-      ),
-      row(`Mention to first sign of life, the model taking ${modelMs / 1000} s`, ({ signMs }) => ms(signMs)),
-    ];
-  },
   gateway: ({ directMs, gatewayMs, hookMs, execMs, waiting, addedMb, idlePerSecond, waitingPerSecond }) => [
     against("A `low` call through the gateway against the same call made directly", gatewayMs, directMs, ms),
     [`${fixed(waiting)} waiting requests: resident memory added`, mb(addedMb)],
     against("The same: statements a second, against none waiting", waitingPerSecond, idlePerSecond, rate),
     ["`hook` and `exec`: from the start to the first request", `${ms(hookMs)}, ${ms(execMs)}`],
   ],
+};
+
+/** The rows that can measure a released build too, as `[measure, result, released]`. */
+export const COMPARED = {
+  model({ now, released, modelMs }) {
+    const row = beside(now, released);
+    return [
+      row("Characters of an executor request, 200 read tools connected", ({ executor }) => fixed(executor)),
+      row("Characters to read one typed reply, beside 40 waiting calls", ({ reply }) => fixed(reply)),
+      row("Characters for nine playground examples", ({ examples }) => fixed(examples)),
+      row(
+        "Executor requests that begin with the whole of the one before",
+        ({ extending, laterTurns }) => `${extending} of ${laterTurns}`,
+      ),
+      row(`Mention to first sign of life, the model taking ${modelMs / 1000} s`, ({ signMs }) => ms(signMs)),
+    ];
+  },
+  cost: ({ now, released }) => [
+    beside(now, released)(
+      "CPU for a run with a two-vote action, Node + Postgres",
+      ({ nodeMs, postgresMs }) => `${fixed(nodeMs)} + ${fixed(postgresMs)} ms`,
+    ),
+  ],
+  growth({ now, released }) {
+    const row = (key, what) =>
+      beside(now, released)(
+        `Bytes read from Postgres, ${10 * now[key].size} ${what} against ${now[key].size}`,
+        ({ [key]: { small, large } }) => `${fixed(large / small, 1)} × (${fixed(large / 1e6, 1)} MB)`,
+      );
+    return [
+      row("signedCalls", "calls signed one by one"),
+      row("batchedCalls", "reads in one turn"),
+      row("turns", "turns"),
+      row("approvers", "approvers"),
+    ];
+  },
 };

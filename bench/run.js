@@ -17,6 +17,8 @@ const ROWS = [
   "processes",
   "bulk",
   "model",
+  "cost",
+  "growth",
   "gateway",
 ];
 const here = fileURLToPath(new URL(".", import.meta.url));
@@ -29,7 +31,7 @@ function rowsIn(list) {
 const options = new Command("npm run bench --")
   .option("--quick", "only the cycle, on five contenders and shorter; with --only, smaller sizes")
   .option("--only <rows>", `some of ${ROWS.join(",")}`, rowsIn)
-  .option("--contenders <names>", "some of redis,postgres,dbos,langGraph,floorRedis,floorPostgres")
+  .option("--contenders <names>", "some of postgres,redis,released,dbos,langGraph,floorRedis,floorPostgres")
   .option("--released <folder>", "a built checkout of the released commit, to measure beside this one")
   .option("--json", "print the figures as JSON, and the ratios as the last line")
   .addOption(new Option("--write", "put the figures in docs/performance.md").conflicts(["quick", "contenders"]))

@@ -1,7 +1,9 @@
 // The built app as its own process, with the stand-ins for Slack and the model in this one.
-import { join } from "node:path";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import pg from "pg";
 import { call, FINAL, section, startModel, step } from "../../test/support/model.ts";
 import { buttonsOf, probeAgain, shows, startSlack, until } from "../../test/support/slack.ts";
@@ -19,6 +21,21 @@ const BUSY = `select from work where kind not in ('seal', 'directory', 'retentio
 const refundTheOrder = (request) => call("refund", { order: /order (\S+)/.exec(section(request, "task"))[1] });
 
 export const waitFor = (probe, what) => until(probe, what, PATIENCE_MS);
+
+/** Measures this checkout and, with --released, that one in the same way. */
+export async function besideReleased(bench, measure) {
+  const { released } = bench.options;
+  return { released: released && (await measure(bench, resolve(released))), now: await measure(bench, PRODUCT) };
+}
+
+/** A folder with `tools.mjs`, whose code can use the `defineTool` and `z` of that checkout. */
+export function writeFolder({ onStop }, product, tools) {
+  const path = mkdtempSync(join(tmpdir(), "countersign-bench-"));
+  onStop(() => rmSync(path, { recursive: true }));
+  const from = JSON.stringify(pathToFileURL(join(product, "dist/index.js")).href);
+  writeFileSync(join(path, "tools.mjs"), `import { defineTool, z } from ${from};${tools}`);
+  return { path, configure: (yaml) => writeFileSync(join(path, "countersign.yaml"), yaml) };
+}
 
 /** `product` is a built checkout, and `folder` holds the configuration. */
 export async function startSite(
@@ -39,7 +56,6 @@ export async function startSite(
     ...slack.env,
     ...model.env,
     DATABASE_URL: databaseUrl,
-
     PORT: "0",
     ...more,
   };

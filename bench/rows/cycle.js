@@ -1,10 +1,12 @@
 // One approval cycle on each contender: throughput at concurrency 32, and latency one cycle at a time.
+import { resolve } from "node:path";
 import { startChild } from "../child.js";
 import { median, percentile, range, sum } from "../measure.js";
 
 const CONTENDERS = {
   postgres: { module: "countersign" },
   redis: { module: "countersign", onRedis: true },
+  released: { module: "countersign", isReleased: true },
   dbos: { module: "dbos" },
   langGraph: { module: "langgraph" },
   floorRedis: { module: "floor", onRedis: true },
@@ -16,9 +18,12 @@ const [CONCURRENCY, POOL_SIZE] = [32, 10];
 /** So that the approval finds a call that is already waiting. */
 const PAUSE_MS = 5;
 
-async function enter({ servers, onStop }, name) {
-  const { module, onRedis } = CONTENDERS[name];
-  const child = startChild(new URL("../cycle/contender.js", import.meta.url), []);
+async function enter({ servers, options, onStop }, name) {
+  const { module, onRedis, isReleased } = CONTENDERS[name];
+  const file = isReleased
+    ? resolve(options.released, "bench/cycle/contender.js")
+    : new URL("../cycle/contender.js", import.meta.url);
+  const child = startChild(file, []);
   onStop(child.stop);
   await child.prints(/listening/);
   const places = { databaseUrl: await servers.newDatabase(), redisUrl: onRedis ? servers.newRedis() : null };
@@ -53,10 +58,10 @@ function summarise(rounds) {
 
 export async function cycle(bench) {
   const { servers, options } = bench;
-  const names = options.contenders?.split(",") ?? (options.quick ? QUICK : Object.keys(CONTENDERS));
-  const unknown = names.find((name) => !Object.hasOwn(CONTENDERS, name));
-  if (unknown)
-    throw new Error(`There is no contender "${unknown}". Choose from ${Object.keys(CONTENDERS).join(", ")}.`);
+  const known = Object.keys(CONTENDERS).filter((name) => options.released || !CONTENDERS[name].isReleased);
+  const names = options.contenders?.split(",") ?? (options.quick ? QUICK : known);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no contender "${unknown}". Choose from ${known.join(", ")}.`);
   const entered = [];
   for (const name of names) entered.push(await enter(bench, name));
   // V8 goes on compiling for many seconds, and takes a core from whoever is being measured.

@@ -2,20 +2,18 @@
 // built checkout is measured the same way.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { freePort } from "../../src/db/local/port.ts";
 import { EXAMPLES, replayExamples } from "../../src/playground/model/examples.ts";
 import { startModelServer } from "../../src/playground/model/server.ts";
 import { call, FINAL, step } from "../../test/support/model.ts";
 import { charactersOf, continuations } from "../../test/support/model-costs.ts";
 import { buttonsOf } from "../../test/support/slack.ts";
-import { startSite, waitFor } from "../app/site.js";
+import { besideReleased, startSite, waitFor, writeFolder } from "../app/site.js";
 import { check, median, range, sum } from "../measure.js";
 
 const MODEL_MS = 10_000;
-const HERE = fileURLToPath(new URL("../..", import.meta.url));
 
 /** The playground's examples that 0.1.0 has too. */
 const RELEASED_EXAMPLES = [
@@ -30,8 +28,7 @@ const RELEASED_EXAMPLES = [
   "The page changes",
 ];
 
-const toolsOf = (product) => `
-import { defineTool, z } from ${JSON.stringify(pathToFileURL(join(product, "dist/index.js")).href)};
+const TOOLS = `
 const input = z.object({ id: z.string().describe("The record's id.") });
 const read = (n) => ({ name: "get_record_" + n, description: "Reads one record of kind " + n + " by its id.", input });
 export default [
@@ -40,11 +37,9 @@ export default [
 ];`;
 
 async function withManyTools(bench, product) {
-  const folder = mkdtempSync(join(tmpdir(), "countersign-bench-"));
-  bench.onStop(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "tools.mjs"), toolsOf(product));
-  writeFileSync(join(folder, "countersign.yaml"), "modules: [./tools.mjs]");
-  const site = await startSite(bench, { product, folder });
+  const folder = writeFolder(bench, product, TOOLS);
+  folder.configure("modules: [./tools.mjs]");
+  const site = await startSite(bench, { product, folder: folder.path });
   const { slack, model } = site;
   const app = await site.startApp();
   async function approved(task, plan) {
@@ -140,11 +135,8 @@ async function withExamples(bench, product) {
   };
 }
 
-export async function model(bench) {
-  const measure = async (product) => ({
-    ...(await withManyTools(bench, product)),
-    ...(await withExamples(bench, product)),
-  });
-  const { released } = bench.options;
-  return { modelMs: MODEL_MS, released: released && (await measure(resolve(released))), now: await measure(HERE) };
+async function measure(bench, product) {
+  return { ...(await withManyTools(bench, product)), ...(await withExamples(bench, product)) };
 }
+
+export const model = async (bench) => ({ modelMs: MODEL_MS, ...(await besideReleased(bench, measure)) });

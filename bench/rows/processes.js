@@ -1,6 +1,6 @@
 // Four processes on one database. Every run must call its tool once, ask the model four times and post no card twice.
 import { startSite } from "../app/site.js";
-import { check, inLanes, range, sum } from "../measure.js";
+import { check, inLanes, range } from "../measure.js";
 
 const [PROCESSES, LANES] = [4, 8];
 /** The plan, the call, the step's end and the review. */
@@ -11,8 +11,6 @@ export async function processes(bench) {
   const site = await startSite(bench, { hasBudget: false });
   const people = range(LANES).map((lane) => site.slack.addPerson({ name: `Sample ${lane}` }));
   const apps = await Promise.all(range(PROCESSES).map(() => site.startApp()));
-  const cpuMs = async () => sum(await Promise.all(apps.map(async ({ ask }) => (await ask("usage")).cpuMs)));
-  const [nodeBefore, postgresBefore] = [await cpuMs(), await bench.servers.cpuMs()];
   await inLanes(runs, LANES, (number, lane) => site.refund(`${number}`, people[lane]));
   await site.idle();
 
@@ -31,7 +29,5 @@ export async function processes(bench) {
     runs,
     duplicates,
     shares: apps.map(({ child }) => site.calls.filter(({ pid }) => pid === child.pid).length),
-    nodeMs: ((await cpuMs()) - nodeBefore) / runs,
-    postgresMs: ((await bench.servers.cpuMs()) - postgresBefore) / runs,
   };
 }
