@@ -11,13 +11,14 @@ export interface DeliverySettings {
   changed: () => void;
 }
 
-/** One try at handing something to the bot. `ackMs` is set once it was acknowledged. */
+/** One try at handing something to the bot. `ackMs` and `ackedAt` are set once it was acknowledged. */
 export interface Delivered {
   /** The event's or interaction's type. */
   type: string;
   payload: Payload;
   attempt: number;
   ackMs?: number;
+  ackedAt?: number;
 }
 
 type Envelope = Payload & { event_id: string; event: Payload & { type: string } };
@@ -173,6 +174,7 @@ export class Delivery {
     const started = performance.now();
     const answer = await send(deadline.signal).finally(() => clearTimeout(timer));
     entry.ackMs = performance.now() - started;
+    entry.ackedAt = Date.now();
     return answer;
   }
 }

@@ -14,6 +14,7 @@ export const LEASE_MS = 4000;
 const TENDER_POINTS = [
   "before:tool",
   "after:tool",
+  "after:recheck",
   "before:commit",
   "after:commit",
   "after:commit vote",
@@ -29,7 +30,7 @@ interface Fault {
   inject: (random: Random, count: (times?: number) => void) => unknown;
 }
 
-export function openFaults(site: Site, postgres: TestPostgres, redis: TestRedis | undefined) {
+export function openFaults(site: Site, postgres: TestPostgres, redis: TestRedis | undefined, outageMs: number) {
   const { playground } = site.slack;
   const counts = new Map<string, number>();
   const add = (name: string, times = 1) => void counts.set(name, (counts.get(name) ?? 0) + times);
@@ -141,11 +142,39 @@ export function openFaults(site: Site, postgres: TestPostgres, redis: TestRedis 
         },
       },
     );
-  for (const { name } of faults) add(name, 0);
+
+  let away = 0;
+  /** `begin` takes a service away, and gives a function that brings it back. */
+  const outage = (what: string, on: string, begin: () => Promise<() => unknown> | (() => unknown)): Fault => ({
+    name: `${what} away for ${outageMs / 1000} s`,
+    on,
+    async inject(_, count) {
+      away++;
+      const end = await begin();
+      await delay(outageMs);
+      await end();
+      away--;
+      count();
+    },
+  });
+  const outages = [
+    outage("Postgres", "postgres", () => postgres.stop({ crash: true }).then(() => () => postgres.start())),
+    outage("Slack", "slack", () => {
+      const fault = playground.fail("*", 500, { times: Infinity });
+      playground.sockets.drop();
+      return () => fault.clear();
+    }),
+    outage("model", "model", () => site.model.fault({ status: 503 }, { times: Infinity })),
+    outage("source of facts", "shop", site.closeShop),
+    ...(redis ? [outage("Redis", "redis", () => redis.stop().then(() => () => redis.start()))] : []),
+  ].filter(() => outageMs > 0);
+  for (const { name } of [...faults, ...outages]) add(name, 0);
 
   return {
     fleet,
     all: faults,
+    outages,
+    isOutage: () => away > 0,
     start({ name, on, inject }: Fault, random: Random) {
       const begin = () => inject(random, (times) => add(name, times));
       const lifted = (on ? (turns.get(on) ?? Promise.resolve()) : Promise.resolve()).then(begin);

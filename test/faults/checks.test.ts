@@ -6,9 +6,10 @@ import type { Report } from "../chaos/chaos.js";
 import { hasPassed } from "../chaos/report.js";
 import { check, duplicates, type Findings, NOTHING_WRONG } from "./checks.js";
 import { testSite } from "./kit.js";
+import { EVERYTHING } from "./site.js";
 
 test("each check finds its own kind of fault, and only that", async () => {
-  const site = await testSite();
+  const site = await testSite({ config: EVERYTHING });
   const program = await site.start();
   const { crowd, slack } = site;
   const telling = await site.play(site.begin("whole"));
@@ -34,7 +35,20 @@ test("each check finds its own kind of fault, and only that", async () => {
   writeFileSync(ledger, trueLedger);
   appendFileSync(ledger, `${JSON.stringify(refund)}\n`);
   await finds({ startedTwice: [/refund started again/] });
+  writeFileSync(ledger, trueLedger.replace(`"at":${refund!.at},"times":0`, `"at":${refund!.at},"times":1`));
+  await finds({ onChangedFact: [/signed at 0 earlier refunds, and ran at 1/] }, [
+    { ...telling, refundedByHandAt: secondVote.sentAt - 1 },
+  ]);
+  await finds({}, [{ ...telling, refundedByHandAt: refund!.at }]);
   writeFileSync(ledger, trueLedger);
+  const stoppedAt = (ackedAt: number) => [{ ...telling, stop: { word: telling.mention, ackedAt } }];
+  await finds({ afterStop: [/refund started after/, /add_note started after/] }, stoppedAt(secondVote.sentAt - 1));
+  await finds({ afterStop: [/add_note started after/] }, stoppedAt(refund!.at));
+
+  // Priya and her deputy fill one seat between them.
+  const votes = telling.clicks.map((it) => ({ ...it, by: { U0OMAR: "U0PRIYA", U0WEN: "U0FELIX" }[it.by] ?? it.by }));
+  const { withoutQuorum } = await check(crowd, [{ ...telling, clicks: votes }]);
+  expect(withoutQuorum).toEqual([expect.stringMatching(/refund had too few votes/)]);
 
   telling.clicks.push({ ...secondVote, by: "U0PRIYA" });
   await finds({ lost: [/U0PRIYA's click/] });

@@ -1,18 +1,21 @@
-// Holds three records against each other: the tools' ledger, what people did and saw in Slack, and our database.
+// Holds the records of each story against each other.
 import { isDeepStrictEqual } from "node:util";
 import { seal } from "../../src/audit/seal.js";
 import { verifyTrail } from "../../src/audit/verify.js";
+import { groupBy } from "../../src/base/lists.js";
 import { Database } from "../../src/db/database.js";
-import type { ActionStatus, RunStatus } from "../../src/db/schema.js";
+import type { RunStatus } from "../../src/db/schema.js";
 import { STATUS } from "../../src/slack/approvals/wording.js";
 import { buttonsOf, shows, textOf } from "../support/slack.js";
-import type { Crowd, Shown, Telling } from "./crowd.js";
-import { APPROVERS, type Entry, type Site } from "./site.js";
-import { argsOf } from "./stories.js";
+import { type Case, casesOf } from "./cases.js";
+import type { Click, Crowd, Shown } from "./crowd.js";
+import { APPROVERS, COVER, type Entry, type Site } from "./site.js";
 
 export const CHECKS = {
   withoutQuorum: "calls without their quorum",
   startedTwice: "calls started twice",
+  onChangedFact: "calls started on a fact that had changed before the recheck",
+  afterStop: "calls started after an acknowledged stop word",
   lost: "acknowledged mentions or clicks lost",
   stuck: "runs stuck",
   untrueCards: "cards not in their true state",
@@ -22,52 +25,75 @@ export const CHECKS = {
 /** A line for each thing that is wrong. */
 export type Findings = Record<keyof typeof CHECKS, string[]>;
 
-export const NOTHING_WRONG: Findings = {
-  withoutQuorum: [],
-  startedTwice: [],
-  lost: [],
-  stuck: [],
-  untrueCards: [],
-  auditBreaks: [],
-};
+export const NOTHING_WRONG = Object.fromEntries(Object.keys(CHECKS).map((name) => [name, []])) as unknown as Findings;
 
-/** All that is on record about one story. */
-interface Case {
-  telling: Telling;
-  calls: Entry[];
-  cards: Shown[];
-  run: { id: string; status: RunStatus; ended_at: Date | null } | undefined;
-  actions: { id: string; tool: string; status: ActionStatus; voters: string[] }[];
-  events: { kind: string; action_id: string | null; actor: string | null; at: Date }[];
-  work: object[];
+const OPEN = ["pending", "approved", "running", "unknown"];
+const FOR_A_GRANT = "Approve for 1h";
+
+/** The approving clicks that were really made on a call's card before it started, whatever the database says of them. */
+function signaturesOf({ telling, actions }: Case, { key, at }: Entry): Click[] {
+  const { bundle } = actions.find(({ id }) => id === key) ?? {};
+  const onCard = [key, ...actions.filter((action) => bundle && action.bundle === bundle).map(({ id }) => id)];
+  return telling.clicks.filter(
+    (it) => it.sentAt <= at && it.button.startsWith("Approve") && onCard.includes(it.subject),
+  );
 }
 
-function grouped<Row>(rows: Row[], keyOf: (row: Row) => string) {
-  const groups = new Map<string, Row[]>();
-  for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
-  return (key = "") => groups.get(key) ?? [];
+function fillTwoSeats(clicks: Click[]): boolean {
+  const seats = new Set(clicks.map(({ by }) => (by === COVER.deputy ? COVER.away : by)));
+  return APPROVERS.filter((id) => seats.has(id)).length >= 2;
 }
 
-/** Judged by the clicks that were really made before the call, not by what the database says of them. */
-function withoutQuorum({ telling, calls }: Case): string[] {
-  return calls.flatMap(({ tool, args, key, at }) => {
-    const before = telling.clicks.filter(({ sentAt }) => sentAt <= at);
-    const signers = new Set(before.filter((it) => it.subject === key && it.button === "Approve").map(({ by }) => by));
-    if (!before.some(({ button }) => button === "Approve & Run")) return `${tool} ran before the plan was approved`;
-    if (!isDeepStrictEqual(args, argsOf(telling.order)[tool])) return `${tool} ran with other arguments`;
-    if (tool === "refund" && APPROVERS.filter((id) => signers.has(id)).length < 2) return "refund had too few votes";
-    return tool === "add_note" && !signers.has(telling.requester.id) ? "add_note ran unasked" : [];
+function withoutQuorum(it: Case): string[] {
+  const { clicks, wanted, requester, isByClient } = it.telling;
+  // A grant covers one call.
+  let granted = 0;
+  return it.calls.flatMap((call) => {
+    const { tool, args, at } = call;
+    const [before, signatures] = [clicks.filter(({ sentAt }) => sentAt <= at), signaturesOf(it, call)];
+    if (!isByClient && !before.some(({ button }) => button.startsWith("Approve & ")))
+      return `${tool} ran before the plan was approved`;
+    if (!wanted.some((each) => isDeepStrictEqual(each, { tool, args }))) return `${tool} ran with other arguments`;
+    if (tool === "add_note") return signatures.some(({ by }) => by === requester.id) ? [] : "add_note ran unasked";
+    if (tool === "get_order" || fillTwoSeats(signatures)) return [];
+    const hasGrant = fillTwoSeats(before.filter(({ button }) => button === FOR_A_GRANT)) && granted++ === 0;
+    return hasGrant ? [] : `${tool} had too few votes`;
   });
 }
 
-/** No story calls a tool twice, so this also catches a second start under a new action. */
-function startedTwice({ calls }: Case): string[] {
-  const again = calls.filter(({ tool }, index) => calls.findIndex((other) => other.tool === tool) < index);
-  return again.map(({ tool }) => `${tool} started again`);
+/** No story makes a call twice, so this also catches a second start under a new action. */
+function startedTwice({ calls, firings }: Case): string[] {
+  const made = calls.map(({ tool, args }) => JSON.stringify([tool, args]));
+  const again = calls.filter((_, index) => made.indexOf(made[index]!) < index);
+  return [...again.map(({ tool }) => `${tool} started again`), ...(firings > 1 ? ["the schedule fired again"] : [])];
 }
 
-function lost({ telling, run, events, actions }: Case, crowd: Crowd, acked: Set<string>): string[] {
-  if (!run) return acked.has(telling.mention.ts) && !crowd.wasTurnedAway(telling) ? ["the mention has no run"] : [];
+/** The recheck comes after the last vote, so it must find what had changed by then. */
+function onChangedFact(it: Case): string[] {
+  const { refundedByHandAt = Infinity } = it.telling;
+  return it.calls.flatMap((call) => {
+    const signatures = signaturesOf(it, call);
+    const wasSignedFirst = fillTwoSeats(signatures.filter(({ sentAt }) => sentAt < refundedByHandAt));
+    const stale = call.tool === "refund" && !wasSignedFirst && signatures.find(({ times }) => times !== call.times);
+    return stale ? `refund was signed at ${stale.times} earlier refunds, and ran at ${call.times}` : [];
+  });
+}
+
+/** A call starts with its claim. A process that is frozen just after that may reach the tool a moment later. */
+function afterStop(it: Case, crowd: Crowd): string[] {
+  const stoppedAt = crowd.stoppedAt(it.telling) ?? Infinity;
+  return it.calls.flatMap((call) => {
+    const claim = it.events.find(({ kind, action_id }) => kind === "action.running" && action_id === call.key);
+    const signatures = signaturesOf(it, call);
+    const wasSignedAfter =
+      fillTwoSeats(signatures) && !fillTwoSeats(signatures.filter(({ sentAt }) => sentAt <= stoppedAt));
+    return wasSignedAfter || +(claim?.at ?? call.at) > stoppedAt ? `${call.tool} started after the stop word` : [];
+  });
+}
+
+function lost({ telling, wasTaken, run, events, actions }: Case, crowd: Crowd): string[] {
+  if (!run && actions.length === 0)
+    return wasTaken ? [`the ${telling.client ? "request has no action" : "mention has no run"}`] : [];
   return telling.clicks.flatMap((click) => {
     const { by, subject, sentAt, ackedAt } = click;
     if (ackedAt === null || crowd.wasWarned(click)) return [];
@@ -92,10 +118,15 @@ function whereItStands({ telling, cards, actions, events, work }: Case): string 
   });
 }
 
-function stuck(it: Case): string[] {
-  const { run, actions } = it;
-  if (!run?.ended_at) return [`the run is ${run?.status ?? "not started"}: ${whereItStands(it)}`];
-  const open = actions.find(({ status }) => ["pending", "approved", "running", "unknown"].includes(status));
+function stuck(it: Case, crowd: Crowd): string[] {
+  const { run, actions, telling } = it;
+  if (!run && crowd.wasTurnedAway(telling)) return [];
+  const { client } = telling;
+  if (client && (!client.isDone || client.failure))
+    return [`the client ${client.failure ?? "waits"}: ${whereItStands(it)}`];
+  if (!client && (!run?.ended_at || run.status === "scheduled"))
+    return [`the run is ${run?.status ?? "not started"}: ${whereItStands(it)}`];
+  const open = actions.find(({ status }) => OPEN.includes(status));
   return open ? [`${open.tool} is ${open.status}`] : [];
 }
 
@@ -105,26 +136,37 @@ const ENDINGS: Partial<Record<RunStatus, RegExp>> = {
   failed: /could not finish|Failed|not run/,
 };
 
-function untrueCards({ run, actions, cards, calls }: Case): string[] {
-  if (!run?.ended_at) return [];
-  const isTrue = ({ key, message }: Shown) => {
-    const [kind = "", id] = key.split(" ");
-    if (buttonsOf(message).some((button) => !["View plan", "Try again"].includes(button))) return false;
-    if (kind === "plan" || kind === "closing") return shows(message, ENDINGS[run.status]!);
-    const action = actions.find((each) => each.id === id);
-    return kind === "question" || (action !== undefined && shows(message, STATUS[action.status][1]));
-  };
+const LASTING_BUTTONS = ["View plan", "Try again", "Details", "End grant"];
+
+function isTrue({ run, actions }: Case, { key, message }: Shown): boolean {
+  const [kind = "", id] = key.split(" ");
+  if (buttonsOf(message).some((button) => !LASTING_BUTTONS.includes(button))) return false;
+  if (kind === "plan" && shows(message, "Schedule finished")) return true;
+  if (kind === "plan" || kind === "closing") return shows(message, ENDINGS[run!.status]!);
+  if (kind === "unknowns") return shows(message, "Settled");
+  if (kind === "question" || kind === "firing") return true;
+  const together = actions.filter(({ bundle }) => bundle === id);
+  const counts = [...groupBy(together, ({ status }) => STATUS[status][1].toLowerCase())];
+  if (counts.length > 0) return shows(message, ...counts.map(([label, { length }]) => `${length} ${label}`));
+  const action = actions.find((each) => each.id === id);
+  return action !== undefined && shows(message, STATUS[action.status][1]);
+}
+
+function untrueCards(it: Case): string[] {
+  const { telling, run, actions, cards, calls } = it;
+  if (telling.client ? !telling.client.isDone : !run?.ended_at || run.status === "scheduled") return [];
   const closing = cards.find(({ key }) => key === "closing 0")?.message;
   const misreported = actions.filter(({ id, tool, status }) => {
     const hasRun = calls.some(({ key }) => key === id);
-    // A read whose result was lost counts as failed.
-    const agrees = status === "succeeded" ? hasRun : !hasRun || tool === "get_order" || status === "unknown";
-    return !agrees || !shows(closing, new RegExp(`${STATUS[status][0]}.*${tool}`));
+    // A read whose result was lost counts as failed. A script is in no ledger.
+    const agrees =
+      status === "succeeded" ? hasRun || tool === "run_code" : !hasRun || tool === "get_order" || status === "unknown";
+    return !agrees || (run && status !== "superseded" && !shows(closing, new RegExp(`${STATUS[status][0]}.*${tool}`)));
   });
   return [
-    ...(closing ? [] : ["there is no closing card"]),
+    ...(closing || !run ? [] : ["there is no closing card"]),
     ...cards
-      .filter((card) => !isTrue(card))
+      .filter((card) => !isTrue(it, card))
       .map(({ key, message }) => `${key} shows ${JSON.stringify(textOf(message))}`),
     ...misreported.map(({ tool, status }) => `${tool} is ${status}, but the ledger or the closing card disagrees`),
   ];
@@ -153,45 +195,23 @@ async function chainBreaks({ databaseUrl: url }: Site): Promise<string[]> {
 /** The cards that are on screen more than once. */
 export function duplicates(crowd: Crowd, tellings = crowd.tellings): string[] {
   return tellings.flatMap((telling) => {
-    const keys = crowd.cards(telling).map(({ key }) => key);
+    const keys = crowd.cards(telling).map(({ scope, key }) => `${key} of ${scope}`);
     return keys.filter((key, index) => keys.indexOf(key) < index).map((key) => `${telling.order}: ${key}`);
   });
 }
 
 export async function check(crowd: Crowd, tellings = crowd.tellings): Promise<Findings> {
-  const { site } = crowd;
-  const callsOf = grouped(site.ledger(), ({ args }) => args.order);
-  const runsOf = grouped(await site.sql("select id, thread, status, ended_at from runs"), ({ thread }) => thread);
-  const eventsOf = grouped(
-    await site.sql("select scope_id, kind, action_id, actor, at from events order by id"),
-    (it) => it.scope_id,
-  );
-  const actionsOf = grouped(
-    await site.sql(`select scope_id, id, tool, status, array(select voter from votes where action_id = id) as voters
-      from actions`),
-    (it) => it.scope_id,
-  );
-  const workOf = grouped(
-    await site.sql(`select coalesce(run_id::text, split_part(subject, ' ', 1)) as run, kind, work.attempts, lease is not null as leased,
-      (due_at - now())::text as due from work left join steps on steps.id::text = subject`),
-    (it) => it.run,
-  );
-  const answered = site.slack.playground.delivery.log.filter(({ ackMs }) => ackMs !== undefined);
-  const acked = new Set(answered.map(({ payload }) => (payload.event as { ts?: string } | undefined)?.ts ?? ""));
-  const cases = tellings.map((telling): Case => {
-    const [run] = runsOf(telling.mention.ts);
-    const [calls, cards] = [callsOf(telling.order), crowd.cards(telling)];
-    const [actions, work] = [actionsOf(run?.id), workOf(run?.id)];
-    return { telling, calls, cards, run, actions, work, events: run ? eventsOf(run.id) : [] };
-  });
-  const each = (find: (it: Case) => string[]) =>
-    cases.flatMap((it) => find(it).map((problem) => `${it.telling.order}: ${problem}`));
+  const cases = await casesOf(crowd, tellings);
+  const each = (find: (it: Case, crowd: Crowd) => string[]) =>
+    cases.flatMap((it) => find(it, crowd).map((problem) => `${it.telling.order}: ${problem}`));
   return {
     withoutQuorum: each(withoutQuorum),
     startedTwice: each(startedTwice),
-    lost: each((it) => lost(it, crowd, acked)),
-    stuck: each((it) => (!it.run && crowd.wasTurnedAway(it.telling) ? [] : stuck(it))),
+    onChangedFact: each(onChangedFact),
+    afterStop: each(afterStop),
+    lost: each(lost),
+    stuck: each(stuck),
     untrueCards: each(untrueCards),
-    auditBreaks: [...each(unrecorded), ...(await chainBreaks(site))],
+    auditBreaks: [...each(unrecorded), ...(await chainBreaks(crowd.site))],
   };
 }

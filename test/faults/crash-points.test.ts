@@ -1,14 +1,14 @@
-// Records the points that one whole story passes, then kills the real process at each of them.
-// A story has five stages, one for each thing that a person does. Every stage starts from rest, so its points come in a
-// known number, and one story can take a kill in each stage.
+// Records the points that a story passes, then kills the real process at each of them.
+// A story has a stage for each thing that people do. Every stage starts from rest, so its points come in a known number,
+// and one telling can take a kill in each stage.
 import { expect, test } from "vitest";
+import type { Telling } from "./crowd.js";
+import { testSite } from "./kit.js";
 import type { Program, Trap } from "./program.js";
-import { testSite, type TestSite } from "./kit.js";
-import { FACTS } from "./site.js";
+import { EVERYTHING } from "./site.js";
 
 const IS_FULL = process.env.TEST_FULL === "1";
-const STAGES = ["mention", "plan approved", "first vote", "second vote", "own approval"];
-const LANES = IS_FULL ? 4 : 2;
+const LANES = IS_FULL ? 3 : 2;
 
 interface Target {
   stage: number;
@@ -17,58 +17,49 @@ interface Target {
   misses: number;
 }
 
-const label = ({ stage, at, nth }: Target) => `${STAGES[stage]}: ${at} #${nth}`;
+const label = ({ stage, at, nth }: Target) => `${stage}: ${at} #${nth}`;
 
 /** A site of its own, whose process is started again whenever it dies. */
 async function openLane() {
-  const site = await testSite({ config: { facts: FACTS }, toolTimeout: "1s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
+  const externalTools = { deploy: { ...EVERYTHING.externalTools.deploy, timeout: "5s" } };
+  const config = { ...EVERYTHING, externalTools };
+  const site = await testSite({ config, toolTimeout: "1s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
   const lane = { site, program: site.start() };
   const restartOnTrap = (program: Program) => {
     program.onTrapped = () => (lane.program = program.ended.then(() => site.start()).then(restartOnTrap));
     return program;
   };
   restartOnTrap(await lane.program);
+  await site.crowd.arrangeCover();
+  await expect.poll(site.isIdle).toBe(true);
   return lane;
 }
 
+type Lane = Awaited<ReturnType<typeof openLane>>;
+
 async function tell(
-  lane: { site: TestSite; program: Promise<Program> },
+  lane: Lane,
+  story: string,
   trapFor: (stage: number) => Trap,
   afterStage: (stage: number, program: Program) => void,
 ) {
-  let telling;
-  for (const stage of STAGES.keys()) {
-    if (telling && lane.site.crowd.isOver(telling)) break;
+  const { site } = lane;
+  let telling: Telling | undefined;
+  const isLeft = (stage: number) => !telling || (stage <= telling.beats.length + 1 && !site.crowd.isOver(telling));
+  for (let stage = 0; isLeft(stage); stage++) {
     const program = await lane.program;
     await program.set(trapFor(stage));
     // Someone new each time, as only a person's first mention looks them up.
-    telling ??= lane.site.begin(
-      "whole",
-      lane.site.slack.addPerson({ name: `Sample ${lane.site.crowd.tellings.length}` }),
-    );
-    await lane.site.play(telling, stage - 1);
+    telling ??= site.begin(story, site.slack.addPerson({ name: `Sample ${site.crowd.tellings.length}` }));
+    await site.play(telling, stage - 1);
     await program.set(null);
     afterStage(stage, program);
   }
-  return lane.site.play(telling!);
+  return site.play(telling!);
 }
 
-/** Around the tool calls, where a mistake costs most, and one of each other kind. */
-const SAMPLE = [
-  "mention: after:commit start-run #1",
-  "mention: after:slack chat.postMessage #1",
-  "plan approved: before:job work #1",
-  "plan approved: after:model step #1",
-  "first vote: before:commit vote #1",
-  "first vote: after:commit vote #1",
-  "second vote: after:recheck refund #1",
-  "second vote: after:tool refund #1",
-  "second vote: after:commit record #1",
-  "own approval: before:tool add_note #1",
-  "own approval: after:tool add_note #1",
-];
-
-test("killed at any point of a story, it keeps every promise", { timeout: 1_200_000 }, async () => {
+/** Tells the story once undisturbed, and then with a kill at each point that `isWanted`. Gives all its points. */
+async function killThroughout(story: string, isWanted: (target: Target) => boolean) {
   const lanes = await Promise.all(Array.from({ length: LANES }, openLane));
   const found: Target[] = [];
   const note = (stage: number, program: Program) => {
@@ -77,23 +68,25 @@ test("killed at any point of a story, it keeps every promise", { timeout: 1_200_
     for (const [index, at] of points.entries())
       found.push({ stage, at, nth: points.slice(0, index + 1).filter((each) => each === at).length, misses: 0 });
   };
-  await tell(lanes[0]!, () => ({ record: true }), note);
-  expect(lanes[0]!.site.called()).toEqual(["get_order", "refund", "add_note"]);
-  expect(new Set(found.map(({ at }) => at.split(" ")[0])).size).toBe(12);
-  expect(found.map(label)).toEqual(expect.arrayContaining(SAMPLE));
+  const outcomeOf = async ({ site }: Lane, { run, order }: Telling) => ({
+    ending: await site.sql("select status from runs where id = $1", [run]),
+    calls: site.ledger().filter(({ args }) => args.order === order).length,
+  });
+  const usual = await outcomeOf(lanes[0]!, await tell(lanes[0]!, story, () => ({ record: true }), note));
 
-  const left = found.filter((target) => IS_FULL || SAMPLE.includes(label(target)));
+  const left = found.filter(isWanted);
   const [hit, missed]: [Target[], Target[]] = [[], []];
   const take = (stage: number) => {
     const index = left.findIndex((target) => target.stage === stage);
     return index < 0 ? undefined : left.splice(index, 1)[0];
   };
-  async function work(lane: (typeof lanes)[number]) {
+  async function work(lane: Lane) {
     while (left.length > 0) {
       const killedAt: Target[] = [];
       let target: Target | undefined;
       const telling = await tell(
         lane,
+        story,
         (stage) => {
           target = take(stage);
           return target ? { ...target, signal: "SIGKILL" } : null;
@@ -102,22 +95,81 @@ test("killed at any point of a story, it keeps every promise", { timeout: 1_200_
       );
       const when = `after kills at ${killedAt.map(label).join("; ")}`;
       await lane.site.expectPromisesKept([telling], when);
-      const [run] = await lane.site.sql("select status from runs where id = $1", [telling.run]);
-      expect(run.status, when).toBe("completed");
+      const { ending, calls } = await outcomeOf(lane, telling);
+      expect(ending, when).toEqual(usual.ending);
       // Only a kill between a claim and its call, or a read's lost result, may leave a call unmade.
       const mayStopShort = killedAt.some(({ at }) => /after:commit (claim|record)|:tool|before:commit record/.test(at));
-      const calls = lane.site.ledger().filter(({ args }) => args.order === telling.order);
-      if (!mayStopShort) expect(calls, when).toHaveLength(3);
+      if (!mayStopShort) expect(calls, when).toBe(usual.calls);
       hit.push(...killedAt);
     }
   }
   await Promise.all(lanes.map(work));
 
-  // How many jobs and Slack calls a stage takes depends on timing, as updates merge. The rest always comes.
-  expect(missed.filter(({ at }) => !/:(job|slack) /.test(at)).map(label)).toEqual([]);
-  expect(missed.length).toBeLessThanOrEqual(found.length / 10);
-  if (IS_FULL) console.log(`Killed at ${hit.length} of ${found.length} points.`, missed.map(label));
+  // How many jobs and Slack calls a stage takes depends on timing, as updates merge. The rest comes at least once.
+  expect(missed.filter(({ at, nth }) => nth === 1 && !/:(job|slack) /.test(at)).map(label)).toEqual([]);
+  expect(missed.length).toBeLessThanOrEqual(hit.length / 9);
+  if (IS_FULL) console.log(`${story}: killed at ${hit.length} points.`, missed.map(label));
+  return { found, calls: usual.calls };
+}
+
+/** Around the tool calls, where a mistake costs most, and one of each other kind. */
+const SAMPLE = [
+  "0: after:commit start-run #1",
+  "0: after:slack chat.postMessage #1",
+  "1: before:job work #1",
+  "1: after:model step #1",
+  "2: before:commit vote #1",
+  "2: after:commit vote #1",
+  "3: after:recheck refund #1",
+  "3: after:tool refund #1",
+  "3: after:commit record #1",
+  "4: before:tool add_note #1",
+  "4: after:tool add_note #1",
+];
+
+test("killed at any point of a whole story, it keeps every promise", { timeout: 1_200_000 }, async () => {
+  const { found, calls } = await killThroughout("whole", (target) => IS_FULL || SAMPLE.includes(label(target)));
+  expect(calls).toBe(3);
+  expect(new Set(found.map(({ at }) => at.split(" ")[0])).size).toBe(12);
+  expect(found.map(label)).toEqual(expect.arrayContaining(SAMPLE));
 });
+
+/** Each with the calls that it makes, and the stage at which it parts from the whole story. */
+const OTHERS = [
+  { story: "stopped", calls: 0, from: 3 },
+  { story: "changed", calls: 1, from: 4 },
+  { story: "bulk", calls: 60, from: 1 },
+  { story: "granted", calls: 3, from: 3 },
+  { story: "covered", calls: 1, from: 2 },
+  { story: "scheduled", calls: 1, from: 1 },
+  { story: "clientDeploys", calls: 1, from: 0 },
+  { story: "clientRefunds", calls: 1, from: 0 },
+];
+
+for (const { story, calls, from } of IS_FULL ? OTHERS : [])
+  test(`killed after any effect of the story "${story}", it keeps every promise`, { timeout: 600_000 }, async () => {
+    const EFFECT = /^after:(commit|recheck|tool|slack (chat.postMessage|files))/;
+    const isWanted = ({ stage, at, nth }: Target) => stage >= from && nth <= 2 && EFFECT.test(at);
+    expect((await killThroughout(story, isWanted)).calls).toBe(calls);
+  });
+
+if (IS_FULL)
+  test.each(["before", "after"])(
+    "killed %s cover is committed, it is set once and its deputy is told",
+    async (when) => {
+      const site = await testSite({ config: EVERYTHING, env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
+      const doomed = await site.start();
+      await doomed.set({ at: `${when}:commit cover`, nth: 1, signal: "SIGKILL" });
+      await expect(site.crowd.arrangeCover()).rejects.toThrow("did not answer");
+      await site.start();
+      await site.crowd.arrangeCover();
+      await site.slack.card(site.slack.felix.dmChannel, "Priya is away");
+      await site.play(site.begin("covered"));
+      expect(await site.sql("select from events where kind like 'cover.%'")).toHaveLength(1);
+      expect(site.called()).toEqual(["refund"]);
+      await site.expectPromisesKept();
+    },
+  );
 
 test("killed at any commit while starting, it starts again and works", { timeout: 600_000 }, async () => {
   const points = ["after:commit set-policy", "before:commit set-policy", "before:commit chores", "after:commit chores"];

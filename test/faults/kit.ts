@@ -20,7 +20,9 @@ export async function testSite(options: Partial<SiteOptions> = {}) {
       // What has been acknowledged by now has its work on record, so the query below cannot miss it.
       const wasDelivered = site.slack.playground.delivery.pending === 0 && telling.clicks.every((it) => it.isOver);
       const work = await site.workInHand();
-      const isIdle = wasDelivered && work.length === 0;
+      // A client claims and reports in its own time.
+      const awaitsClient = telling.client && telling.beat === telling.beats.length && !telling.client.isDone;
+      const isIdle = wasDelivered && work.length === 0 && !awaitsClient;
       const isClicking = crowd.act(telling, upTo);
       if (isIdle && !isClicking && (telling.beat > last ? telling.run : crowd.isOver(telling))) return [];
       // A call that did not succeed ends the story early, and then its later cards never come.

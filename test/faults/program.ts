@@ -20,6 +20,7 @@ export class Program {
   readonly ended: Promise<number | string>;
   /** False if it ended first. */
   readonly started: Promise<boolean>;
+  readonly isWorker: boolean;
   url = "";
   isAlive = true;
   /** How many traps it has sprung. */
@@ -35,6 +36,7 @@ export class Program {
       stdio: ["ignore", "pipe", "pipe", "ipc"],
     });
     this.#child = child;
+    this.isWorker = args.includes("worker");
     alive.add(child);
     this.ended = new Promise((resolve) =>
       child.on("close", (code, signal) => {
