@@ -50,13 +50,14 @@ export interface Shown {
 const patienceMs = (attempt: number) => Math.min(500 * 2 ** attempt, 16_000);
 
 /** Brings a schedule's time forward to now, and gives a row once there is such a schedule. */
-const FALL_DUE = `with due as (update schedules set next_at = now() where id = $1::uuid and last_firing is null),
+const FALL_DUE = `with due as (update schedules set next_at = now(), timing = timing || jsonb_build_object('at', now())
+    where id = $1::uuid and last_firing is null),
   woken as (update work set due_at = now(), sweep_at = now(), version = version + 1
     where kind = 'schedule' and subject = $1::text and lease is null)
   select from schedules where id = $1::uuid and last_firing is not null`;
 
 function timesOn(card: Message): number | undefined {
-  const [, times] = /times\W+(\d+)/i.exec(textOf(card)) ?? [];
+  const [, times] = /times\W+(?:\d+ → )?(\d+)/i.exec(textOf(card)) ?? [];
   return times === undefined ? undefined : Number(times);
 }
 

@@ -61,7 +61,7 @@ export interface SiteOptions {
 
 /** Chores and timers are not work in hand, but a pause before a retry is. */
 const BUSY = `select kind, subject, attempts from work where kind not in ('seal', 'directory', 'retention', 'head')
-  and (kind not in ('deadline', 'remind', 'cover', 'grant', 'schedule', 'handover') or due_at <= now())`;
+  and (kind not in ('deadline', 'remind', 'cover', 'grant', 'schedule', 'handover', 'home') or due_at <= now())`;
 
 export async function openSite(options: SiteOptions) {
   const { databaseUrl, redisUrl = "", toolTimeout: timeout = "60s", keep = Infinity } = options;
