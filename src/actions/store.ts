@@ -83,13 +83,18 @@ export async function* scopesWith(db: Db, where: SQL | undefined): AsyncGenerato
   }
 }
 
-/** The start of each action's result, and how long the whole is. */
+/** The start of a result, and how long the whole is. */
+export interface ResultStart {
+  text: string;
+  length: number;
+}
+
 export async function readResults(
   db: Db,
   scopeId: string,
   ids: string[],
   most: number,
-): Promise<Map<string, { text: string; length: number }>> {
+): Promise<Map<string, ResultStart>> {
   if (ids.length === 0) return new Map();
   const found = await db
     .select({

@@ -30,10 +30,9 @@ export interface Scene extends RunState {
 
 export async function readScene({ database, tools }: Agent, runId: string): Promise<Scene | undefined> {
   return database.snapshot(async (db) => {
-    const state = await readRunState(db, runId);
+    const [state, { policy }] = await Promise.all([readRunState(db, runId), readControls(db)]);
     const requester = state && (await readPerson(db, state.run.requester));
     if (!state || !requester) return undefined;
-    const { policy } = await readControls(db);
     const specs = tools.specs().filter((spec) => !spec.external && mayUse(policy, requester, spec));
     return { ...state, requester, policy, specs };
   });

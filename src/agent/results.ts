@@ -1,10 +1,12 @@
+import { LRUCache } from "lru-cache";
 import type { Action } from "../actions/action.js";
 import { ownersOf, readAttachments } from "../actions/attachments.js";
 import { SKIPPED } from "../actions/batch.js";
 import { proposedBy, withoutProposed } from "../actions/scripts.js";
-import { readResults } from "../actions/store.js";
+import { readResults, type ResultStart } from "../actions/store.js";
 import { cut } from "../base/text.js";
 import type { TurnCall } from "../db/schema.js";
+import type { Db } from "../db/transaction.js";
 import { imagesLeftOut, OLDER_IMAGE } from "../model/history.js";
 import type { Part, PastTurn } from "../model/model.js";
 import { readPeople } from "../people/people.js";
@@ -16,6 +18,31 @@ import { describeProposed, inOneLine, RESULTS_SHOWN } from "./scripts.js";
 const NOT_AGAIN = "Do not try it again.";
 
 const SAMPLE_CHARACTERS = 500;
+
+/** By action. Each turn repeats every earlier result of its step, and a turn is taken only once all of them are final. */
+const recent = new LRUCache<string, ResultStart>({
+  maxSize: 4_000_000,
+  sizeCalculation: ({ text }): number => text.length + 200,
+  ttl: 10 * 60_000,
+});
+
+async function resultsOf(db: Db, runId: string, ids: string[], most: number): Promise<Map<string, ResultStart>> {
+  const known = ids.flatMap((id): [string, ResultStart][] => {
+    const result = recent.get(`${id} ${most}`);
+    return result ? [[id, result]] : [];
+  });
+  const results = new Map(known);
+  for (const [id, result] of await readResults(
+    db,
+    runId,
+    ids.filter((each) => !results.has(each)),
+    most,
+  )) {
+    recent.set(`${id} ${most}`, result);
+    results.set(id, result);
+  }
+  return results;
+}
 
 function outcomeOf(
   { status, number, cause, reason, endedBy }: Action,
@@ -43,7 +70,7 @@ export async function historyOf(agent: Agent, scene: Scene, step: Step, turns: S
     proposedBy(all, script)
       .filter(({ status }) => status === "succeeded")
       .slice(0, RESULTS_SHOWN);
-  const results = await readResults(db, scene.run.id, ids, most);
+  const results = await resultsOf(db, scene.run.id, ids, most);
   const samples = await readResults(
     db,
     scene.run.id,

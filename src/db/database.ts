@@ -100,7 +100,7 @@ export class Database {
 
   /** The one clock that deadlines are read from. */
   async now(): Promise<Date> {
-    const { rows } = await this.pool.query<{ now: Date }>("select clock_timestamp() as now");
+    const { rows } = await this.pool.query<{ now: Date }>({ name: "now", text: "select clock_timestamp() as now" });
     return only(rows).now;
   }
 

@@ -1,4 +1,4 @@
-import { arrayOverlaps, getTableColumns, inArray, isNotNull, or, sql } from "drizzle-orm";
+import { getTableColumns, isNotNull, or, sql, type SQL } from "drizzle-orm";
 import { people } from "../db/schema.js";
 import { type Db, isAmong, prepared, type Transaction } from "../db/transaction.js";
 
@@ -38,18 +38,25 @@ export async function readPerson(db: Db, id: string): Promise<Person | undefined
   return (await readPeople(db, [id])).get(id);
 }
 
+const isNamed = or(isAmong(people.id, "ids"), isAmong(people.email, "emails"));
+const finder = (
+  name: string,
+  where: SQL | undefined,
+): ((db: Db, values: Record<string, unknown>) => Promise<Person[]>) =>
+  prepared(name, (db) => db.select(PERSON).from(people).where(where).orderBy(people.name, people.id));
+const named = finder("people-named", isNamed);
+const namedOrGrouped = finder(
+  "people-named-or-grouped",
+  or(isNamed, sql`${people.userGroups} && ${sql.placeholder("userGroups")}::text[]`),
+);
+
 /** Everyone whom these ids, emails and user groups name. */
 export async function findPeople(
   db: Db,
   { ids, emails, userGroups }: { ids: string[]; emails: string[]; userGroups: string[] },
 ): Promise<Person[]> {
   if (ids.length + emails.length + userGroups.length === 0) return [];
-  const inUserGroup = userGroups.length > 0 ? arrayOverlaps(people.userGroups, userGroups) : undefined;
-  return db
-    .select(PERSON)
-    .from(people)
-    .where(or(inArray(people.id, ids), inArray(people.email, emails), inUserGroup))
-    .orderBy(people.name, people.id);
+  return (userGroups.length > 0 ? namedOrGrouped : named)(db, { ids, emails, userGroups });
 }
 
 /** Everyone who has a deputy, the first to come back first. */

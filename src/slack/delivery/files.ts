@@ -1,25 +1,31 @@
-import { and, eq, inArray, isNull } from "drizzle-orm";
+import { and, eq, inArray, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { attachments, scopes } from "../../db/schema.js";
+import { prepared } from "../../db/transaction.js";
 import { tell } from "../../people/notes.js";
 import { codeOf, isFinal } from "../api.js";
 import type { SlackServices } from "../services.js";
 
 const uploaded = z.object({ files: z.array(z.object({ files: z.array(z.object({ id: z.string() })) })) });
 
+const notUploaded = prepared("files-not-uploaded", (db) =>
+  db
+    .select()
+    .from(attachments)
+    .where(
+      and(
+        eq(attachments.scopeId, sql.placeholder("scopeId")),
+        inArray(attachments.role, ["picture", "file"]),
+        isNull(attachments.slackFile),
+      ),
+    )
+    .orderBy(attachments.position),
+);
+
 /** Uploads the pictures that a scope's cards show, and posts in its thread, if it has one, the files that tools made. */
 export async function uploadFiles({ api, database, log }: SlackServices, scopeId: string): Promise<void> {
   const { db } = database;
-  const isDue = and(
-    eq(attachments.scopeId, scopeId),
-    inArray(attachments.role, ["picture", "file"]),
-    isNull(attachments.slackFile),
-  );
-  for (const { id, role, name, bytes } of await db
-    .select()
-    .from(attachments)
-    .where(isDue)
-    .orderBy(attachments.position)) {
+  for (const { id, role, name, bytes } of await notUploaded(db, { scopeId })) {
     const [scope] = role === "file" ? await db.select().from(scopes).where(eq(scopes.id, scopeId)) : [];
     const where = scope?.thread ? { channel: scope.channel, thread: scope.thread } : null;
     const file = { filename: name, file: bytes.length > 0 ? bytes : Buffer.from("\n") };

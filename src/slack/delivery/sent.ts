@@ -1,4 +1,5 @@
 import { and, eq, sql, type SQL } from "drizzle-orm";
+import { writeRow } from "../../db/rows.js";
 import { cards } from "../../db/schema.js";
 import { prepared, type Db } from "../../db/transaction.js";
 import { LeaseLost, type Lease } from "../../queue/lease.js";
@@ -13,6 +14,16 @@ export function placeOf(sent: Sent | undefined): Posted | null {
 export function isInDoubt(sent: Sent | undefined): boolean {
   return sent !== undefined && !sent.ts && !sent.problem;
 }
+
+const NOW = sql`clock_timestamp()`;
+
+function leaseStands(kind: unknown, subject: unknown, token: unknown): SQL {
+  return sql`exists (select from work where kind = ${kind} and subject = ${subject} and lease = ${token})`;
+}
+
+// A card is written before and after each send, so those two statements are prepared.
+const [OWNER, KEY] = [sql.placeholder("owner"), sql.placeholder("key")];
+const LEASE_STANDS = leaseStands(sql.placeholder("kind"), OWNER, sql.placeholder("token"));
 
 /** The record of what one owner has in Slack, in Postgres and in `byKey` alike. */
 export class SentCards {
@@ -29,22 +40,30 @@ export class SentCards {
 
   /** For what must be on record even if the lease is lost. */
   async save(key: string, changes: Partial<Sent>): Promise<void> {
-    await this.#upsert(key, changes);
+    await this.#upsert(key, changes, false);
   }
 
   async saveWithLease(key: string, changes: Partial<Sent>): Promise<Sent> {
-    const saved = await this.#upsert(key, changes, this.leaseStands());
+    const saved = await this.#upsert(key, changes, true);
     if (!saved) throw new LeaseLost();
     return saved;
   }
 
   /** Changes a row that is there. False if the lease is lost, even where its next holder has removed the row. */
   async confirm(key: string, changes: Partial<Sent>): Promise<boolean> {
-    const [saved] = await this.db
-      .update(cards)
-      .set({ ...changes, triedAt: sql`clock_timestamp()` })
-      .where(this.#isOurs(key))
-      .returning();
+    const [saved] = await writeRow(
+      this.db,
+      "confirm",
+      cards,
+      changes,
+      (db, values) =>
+        db
+          .update(cards)
+          .set({ ...values, triedAt: NOW })
+          .where(and(eq(cards.owner, OWNER), eq(cards.key, KEY), LEASE_STANDS))
+          .returning(),
+      this.#valuesFor(key),
+    );
     return this.#keep(saved) !== undefined;
   }
 
@@ -57,14 +76,29 @@ export class SentCards {
     this.byKey.delete(key);
   }
 
-  async #upsert(key: string, changes: Partial<Sent>, setWhere?: SQL): Promise<Sent | undefined> {
-    const set = { ...changes, triedAt: sql`clock_timestamp()` };
-    const [saved] = await this.db
-      .insert(cards)
-      .values({ owner: this.lease.key.subject, key, ...set })
-      .onConflictDoUpdate({ target: [cards.owner, cards.key], set, setWhere })
-      .returning();
+  async #upsert(key: string, changes: Partial<Sent>, needsLease: boolean): Promise<Sent | undefined> {
+    const [saved] = await writeRow(
+      this.db,
+      `upsert ${needsLease}`,
+      cards,
+      changes,
+      (db, values) =>
+        db
+          .insert(cards)
+          .values({ owner: OWNER, key: KEY, ...values, triedAt: NOW })
+          .onConflictDoUpdate({
+            target: [cards.owner, cards.key],
+            set: { ...values, triedAt: NOW },
+            setWhere: needsLease ? LEASE_STANDS : undefined,
+          })
+          .returning(),
+      this.#valuesFor(key),
+    );
     return this.#keep(saved);
+  }
+
+  #valuesFor(key: string): object {
+    return { owner: this.lease.key.subject, key, kind: this.lease.key.kind, token: this.lease.token };
   }
 
   #keep(saved: Sent | undefined): Sent | undefined {
@@ -78,16 +112,11 @@ export class SentCards {
 
   leaseStands(): SQL {
     const { key, token } = this.lease;
-    return sql`exists (select from work where kind = ${key.kind} and subject = ${key.subject} and lease = ${token})`;
+    return leaseStands(key.kind, key.subject, token);
   }
 }
 
-const cardsOf = prepared("sent-cards-of", (db) =>
-  db
-    .select()
-    .from(cards)
-    .where(eq(cards.owner, sql.placeholder("owner"))),
-);
+const cardsOf = prepared("sent-cards-of", (db) => db.select().from(cards).where(eq(cards.owner, OWNER)));
 
 export async function readSent(db: Db, owner: string): Promise<Map<string, Sent>> {
   return new Map((await cardsOf(db, { owner })).map((sent) => [sent.key, sent]));
