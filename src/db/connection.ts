@@ -43,12 +43,17 @@ async function setUpSession(client: ClientBase, settings: Record<string, string>
 }
 
 /**
- * `pg` corks its socket around each statement. Uncorking at the end of the event loop's turn sends statements that are
- * made together as one packet, and a packet costs both ends more than most of our statements do.
+ * `pg` corks its socket around each statement. One more cork, until the end of the event loop's turn, sends statements
+ * that are made together as one packet, and a packet costs both ends more than most of our statements do. `uncork` must
+ * stay as it is: `end` relies on it, and a socket that never closes never fails its query.
  */
 class GatheringSocket extends Socket {
-  override uncork(): void {
-    setImmediate(() => super.uncork());
+  override cork(): void {
+    if (this.writableCorked === 0) {
+      super.cork();
+      setImmediate(() => this.uncork());
+    }
+    super.cork();
   }
 }
 
