@@ -122,6 +122,7 @@ test("“both” answers that question", async () => {
   await inDm(team, "Refund it", [payBack], { "Tell them": "task" }).plan();
   await inDm(team, "Tell them", [sendEmail]).plan();
   team.ines.dm("nvmd");
+  await team.card(team.ines.dmChannel, "Which task should I stop");
   team.ines.dm("both");
   await team.idle();
   expect(await statuses(team, "runs")).toEqual(["cancelled", "cancelled"]);

@@ -173,6 +173,8 @@ test("no order of requests, retries, edits, claims and restarts hands out one ap
   // The deeds of one inner list happen at the same moment.
   const stories = fc.array(fc.array(deeds, { minLength: 1, maxLength: 4 }), { minLength: 3, maxLength: 7 });
   let [round, handedInAll] = [0, 0];
+  const opened: Database[] = [];
+  onTestFinished(() => opened.at(-1)?.close());
 
   await fc.assert(
     fc.asyncProperty(stories, fc.constantFrom("pay", "pay_unchecked"), async (story, tool) => {
@@ -207,11 +209,13 @@ test("no order of requests, retries, edits, claims and restarts hands out one ap
         // Another process, which shares nothing with the last but Postgres.
         restart() {
           const database = new Database({ url: counter.database.url, poolSize: 4 });
-          onTestFinished(() => database.close());
+          opened.push(database);
           return Promise.resolve((gateway = { ...gateway, database }));
         },
       };
       for (const moment of story) await Promise.all(moment.map((deed) => DO[deed]!()));
+      // Hundreds of stories would otherwise use up Postgres's connections.
+      await Promise.all(opened.splice(0, opened.length - 1).map((database) => database.close()));
 
       expect(new Set(asked.map(({ id }) => id)).size).toBe(1);
       expect(handed.length).toBeLessThanOrEqual(1);
