@@ -34,11 +34,8 @@ export class Database {
     this.leaseMs = leaseMs;
     // A frozen process must not keep a scope locked.
     const limits = { lock_timeout: "15s", idle_in_transaction_session_timeout: "10s" };
-    // A prepared query keeps its plan. One that was made while a table was nearly empty must not scan it once it has
-    // grown. The scans that cannot be avoided then look costly, and must not be compiled for that.
-    const planning = { enable_seqscan: "off", jit: "off" };
     // With `pipeline`, statements that are sent together on one connection share a round trip.
-    this.pool = openPool(url, { ...limits, ...planning }, { max: poolSize, pipeline: true });
+    this.pool = openPool(url, limits, { max: poolSize, pipeline: true });
     this.db = drizzle({ client: this.pool, casing: "snake_case" });
   }
 

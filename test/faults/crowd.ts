@@ -64,6 +64,11 @@ function timesOn(card: Message): number | undefined {
 const ASKS_OUTCOME = ["It went through", "One by one"];
 const isAsking = ({ message }: Shown) => buttonsOf(message).some((button) => ASKS_OUTCOME.includes(button));
 
+/** A call whose facts cannot be looked up is refused to the model, which then asks the requester about its next one. */
+const wentOnWithoutTheTeam = (cards: Shown[]) =>
+  !cards.some(({ key }) => key.startsWith("team")) &&
+  cards.some(({ key, message }) => key.startsWith("thread") && buttonsOf(message).includes("Approve"));
+
 export class Crowd {
   readonly tellings: Telling[] = [];
   readonly #byThread = new Map<string, Telling>();
@@ -229,7 +234,7 @@ export class Crowd {
       .flatMap(({ message }) => (isLate ? this.site.slack.versions(message) : message))
       .findLast((message) => buttonsOf(message).includes(button));
     // With the button gone, an earlier click has done the job, whether or not it was acknowledged.
-    if (!card) return telling.tries.get(id)?.isOver ?? false;
+    if (!card) return telling.tries.get(id)?.isOver ?? (on === "team" && wentOnWithoutTheTeam(cards));
     return this.#insist(telling, id, by === "requester" ? telling.requester.id : by, button, card);
   }
 

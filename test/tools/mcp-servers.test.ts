@@ -59,7 +59,7 @@ test.each(["stdio", "HTTP"])("the everything server works over %s", async (kind)
   const box = await open({ mcpServers: { all } });
   expect(box.problems()).toEqual([]);
   expect((await box.call("all_get-sum", { a: 2, b: 3 })).text).toContain("5");
-  expect(await box.refusal("all_get-sum", { a: "2", b: 3 })).toBe("a must be number.");
+  expect(await box.refusal("all_get-sum", { a: "2", b: 3 })).toBe("a must be a number.");
   expect((await box.call("all_get-tiny-image")).images).toMatchObject([{ mediaType: "image/png" }]);
   expect(JSON.parse((await box.call("all_get-structured-content", { location: "Chicago" })).text)).toHaveProperty(
     "humidity",
