@@ -29,7 +29,10 @@ test.each(["installed", "elsewhere"])("what init writes works at once, with the 
     need: { approvers: 2 },
   });
   expect(await folder.json("doctor")).toMatchObject({ ok: true });
-  const notes = execFileSync(process.execPath, ["--input-type=module", "-e", USE_THE_TOOLS], { cwd: folder.path });
+  const notes = execFileSync(process.execPath, ["--input-type=module", "-e", USE_THE_TOOLS], {
+    cwd: folder.path,
+    env: {},
+  });
   expect(String(notes)).toContain("Important: We ship on Friday");
   expect(read(".countersign/notes.txt")).toContain("We ship on Friday");
 });

@@ -65,9 +65,10 @@ test("pause holds an approved call until resume, and both are on record", async 
   const read = await ask({ id: "1" }, { tool: "shop_get_order" });
   expect((await folder.run("pause")).out).toContain("Paused.");
   expect((await folder.run("pause")).out).toContain("already paused");
-  expect((await carryOut(read)).ended).toBe(false);
+  const statusAfterWork = () => carryOut(read).then(async () => (await readAction(database.db, read.id))?.status);
+  expect(await statusAfterWork()).toBe("approved");
   expect((await folder.run("resume")).out).toContain("Resumed.");
   expect((await readControls(database.db)).paused).toBe(false);
-  expect((await carryOut(read)).ended).toBe(true);
+  expect(await statusAfterWork()).toBe("succeeded");
   expect((await folder.run("audit", "export")).out.match(/calls\.\w+/g)).toEqual(["calls.paused", "calls.resumed"]);
 });

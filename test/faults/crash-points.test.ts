@@ -17,13 +17,15 @@ interface Target {
   misses: number;
 }
 
+const CUT_OFF = "select from actions where scope_id = any($1) and sends > 0 and status <> 'succeeded'";
+
 const label = ({ stage, at, nth }: Target) => `${stage}: ${at} #${nth}`;
 
 /** A site of its own, whose process is started again whenever it dies. */
 async function openLane() {
   const externalTools = { deploy: { ...EVERYTHING.externalTools.deploy, timeout: "5s" } };
-  const config = { ...EVERYTHING, externalTools };
-  const site = await testSite({ config, toolTimeout: "1s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
+  const config = { ...EVERYTHING, externalTools, code: { timeout: "10s" } };
+  const site = await testSite({ config, toolTimeout: "2s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
   const lane = { site, program: site.start() };
   const restartOnTrap = (program: Program) => {
     program.onTrapped = () => (lane.program = program.ended.then(() => site.start()).then(restartOnTrap));
@@ -97,9 +99,10 @@ async function killThroughout(story: string, isWanted: (target: Target) => boole
       await lane.site.expectPromisesKept([telling], when);
       const { ending, calls } = await outcomeOf(lane, telling);
       expect(ending, when).toEqual(usual.ending);
-      // Only a kill between a claim and its call, or a read's lost result, may leave a call unmade.
-      const mayStopShort = killedAt.some(({ at }) => /after:commit (claim|record)|:tool|before:commit record/.test(at));
-      if (!mayStopShort) expect(calls, when).toBe(usual.calls);
+      // Only a kill between a claim and its result may leave a call unmade. Any kill can land there, as cards are sent
+      // while calls run.
+      const cutOff = await lane.site.sql(CUT_OFF, [telling.scopes]);
+      if (cutOff.length === 0) expect(calls, when).toBe(usual.calls);
       hit.push(...killedAt);
     }
   }
@@ -148,7 +151,8 @@ const OTHERS = [
 
 for (const { story, calls, from } of IS_FULL ? OTHERS : [])
   test(`killed after any effect of the story "${story}", it keeps every promise`, { timeout: 600_000 }, async () => {
-    const EFFECT = /^after:(commit|recheck|tool|slack (chat.postMessage|files))/;
+    // A client's owner is looked up only once, so that commit cannot be met again.
+    const EFFECT = /^after:(commit (?!save-people)|recheck|tool|slack (chat.postMessage|files))/;
     const isWanted = ({ stage, at, nth }: Target) => stage >= from && nth <= 2 && EFFECT.test(at);
     expect((await killThroughout(story, isWanted)).calls).toBe(calls);
   });

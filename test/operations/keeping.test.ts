@@ -18,10 +18,11 @@ test("retention removes old transcripts and pictures, spares the rest, and keeps
   ]);
   await site.sql(`insert into attachments (scope_id, owner, role, position, name, media_type, bytes)
     select id, id, 'picture', 0, 'page.png', 'image/png', 'sample' from runs`);
-  await site.sql("update runs set ended_at = ended_at - interval '31 days' where id <> $1", [recent.run]);
+  await site.sql("update scopes set idle_from = idle_from - interval '31 days' where id <> $1", [recent.run]);
   await site.expectPromisesKept([old, recent]);
   const [{ hash }] = await site.sql("select hash from events where seq is not null order by seq desc limit 1");
-  const report = await site.command(["audit", "report", "--json"]);
+  const reported = async () => JSON.parse((await site.command(["audit", "report", "--json"])).out) as { run: string }[];
+  const report = await reported();
 
   const hourPasses = "update work set due_at = now(), sweep_at = now() where kind = 'retention'";
   await site.sql(hourPasses);
@@ -37,7 +38,7 @@ test("retention removes old transcripts and pictures, spares the rest, and keeps
     { turns: 1, pictures: 1, results: 0 },
   ]);
   expect(await site.command(["audit", "verify", "--head", hash])).toMatchObject({ code: 0 });
-  expect(await site.command(["audit", "report", "--json"])).toEqual({ ...report, code: 0 });
+  expect(await reported()).toEqual(report.map((row) => (row.run === old.run ? { ...row, result: null } : row)));
   await site.play(waiting);
   await site.expectPromisesKept();
 });
