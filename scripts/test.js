@@ -9,25 +9,25 @@ if (args.includes("--full")) process.env.TEST_FULL = "1";
 
 /** The slowest suites. The rest of their folders is the sample; `--full`, or naming one, runs them. */
 const SLOW = [
-  "agent/{files,growth,limits}",
   "accounts/{login,slack}",
-  "cli/{audit,doctor,init,policy,runs,start}",
+  "agent/{files,growth,limits,model-failures,words}",
+  "cards/edit-form",
+  "cli/{audit,doctor,init,policy,policy-facts,runs,start,usage}",
   "db/local{,-install,-support}",
   "deploy/image",
   "eval/eval",
-  "playground/facts",
-  "faults/paid-once",
   "examples/invoice",
-  "faults/{bulk,checks,outages}",
+  "faults/{bulk,checks,outages,paid-once,twice}",
   "gateway/{commands,examples,mcp,playground,team}",
-  "operations/{keeping,limits,roles,shutdown,watching}",
+  "operations/{http,keeping,limits,roles,shutdown,watching}",
   "organisation/{commands,stories}",
   "package/install",
-  "playground/{crossed-clicks,page}",
+  "playground/{crossed-clicks,facts,page,story}",
+  "scenarios/{late-sends,real-tools-browser}",
   "schedules/edges",
   "services/{postgres,proxy,redis}",
   "tools/mcp-servers",
-  "tools/web/{click,login,portal}",
+  "tools/web/{click,lifetime,login,portal}",
 ];
 
 const run = (program, ...rest) => spawnSync(program, rest, { stdio: "inherit" }).status ?? 1;

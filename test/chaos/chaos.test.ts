@@ -3,15 +3,15 @@ import { NOTHING_WRONG } from "../faults/checks.js";
 import { chaos } from "./chaos.js";
 import { describe } from "./report.js";
 
-const FULL = { runs: 200, outageSeconds: 10 };
-const SAMPLE = { runs: 30, outageSeconds: 0 };
+const IS_FULL = process.env.TEST_FULL === "1";
+const SIZE = IS_FULL ? { runs: 200, outageSeconds: 10 } : { runs: 30, outageSeconds: 0 };
 
 // Most of the time goes on waiting for time-outs, so the two backends run side by side.
-test.concurrent.each(["postgres", "redis"] as const)(
+test.concurrent.each(IS_FULL ? (["postgres", "redis"] as const) : (["postgres"] as const))(
   "a short chaos on the %s queue breaks no promise",
   { timeout: 600_000 },
   async (backend) => {
-    const report = await chaos({ seed: 1, backend, ...(process.env.TEST_FULL === "1" ? FULL : SAMPLE) });
+    const report = await chaos({ seed: 1, backend, ...SIZE });
     const printed = describe(report);
 
     expect(report.findings, printed).toEqual(NOTHING_WRONG);
