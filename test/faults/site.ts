@@ -128,7 +128,8 @@ export async function openSite(options: SiteOptions) {
     async close() {
       isClosed = true;
       await Promise.all(programs.map((program) => program.end()));
-      await Promise.all([slack.close(), model.close(), gateway.close(), pool.end()]);
+      gateway.close();
+      await Promise.all([slack.close(), model.close(), pool.end()]);
       remove();
     },
   };
