@@ -154,8 +154,8 @@ export const GUARDS = [
   guard(
     3,
     "actions/vote",
-    "[action.requester, ...approversOf(action)]",
-    "[action.requester]",
+    "[other.requester, other.voter ?? voter]",
+    "[other.requester]",
     "scenarios/who-signs",
     "rechecks the first voter",
   ),
