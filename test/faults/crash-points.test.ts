@@ -22,7 +22,7 @@ const CUT_OFF = "select from actions where scope_id = any($1) and sends > 0 and 
 const label = ({ stage, at, nth }: Target) => `${stage}: ${at} #${nth}`;
 
 /** A site of its own, whose process is started again whenever it dies. */
-async function openLane() {
+async function openLane(story: string) {
   const externalTools = { deploy: { ...EVERYTHING.externalTools.deploy, timeout: "5s" } };
   const config = { ...EVERYTHING, externalTools, code: { timeout: "10s" } };
   const site = await testSite({ config, toolTimeout: "2s", env: { COUNTERSIGN_LEASE_SECONDS: "1" } });
@@ -32,7 +32,7 @@ async function openLane() {
     return program;
   };
   restartOnTrap(await lane.program);
-  await site.crowd.arrangeCover();
+  if (story === "covered") await site.crowd.arrangeCover();
   await expect.poll(site.isIdle).toBe(true);
   return lane;
 }
@@ -62,11 +62,11 @@ async function tell(
 
 /** Tells the story once undisturbed, and then with a kill at each point that `isWanted`. Gives all its points. */
 async function killThroughout(story: string, isWanted: (target: Target) => boolean) {
-  const lanes = await Promise.all(Array.from({ length: LANES }, openLane));
+  const lanes = await Promise.all(Array.from({ length: LANES }, () => openLane(story)));
   const found: Target[] = [];
   const note = (stage: number, program: Program) => {
-    // The sealer keeps its own time, and the end of a job is no side of an effect.
-    const points = program.takePoints().filter((at) => !/^after:work|commit seal$/.test(at));
+    // The sealer and an open Home tab keep their own time, and the end of a job is no side of an effect.
+    const points = program.takePoints().filter((at) => !/^after:work|commit (seal|refresh-homes)$/.test(at));
     for (const [index, at] of points.entries())
       found.push({ stage, at, nth: points.slice(0, index + 1).filter((each) => each === at).length, misses: 0 });
   };
