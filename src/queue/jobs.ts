@@ -82,6 +82,8 @@ export class Jobs {
       : // Each lane's worker keeps one client to listen on.
         openQueuePool(options.databaseUrl, options.poolSize + 5);
     this.#probe = new Probe(this.#connection);
+    // Each of BullMQ's queues and workers listens too, and Node would warn of a leak past ten.
+    this.#connection.setMaxListeners(30);
     this.#connection.on("error", this.#report);
     if (this.#connection instanceof Redis) void this.#checkEviction(this.#connection);
   }

@@ -31,7 +31,10 @@ test.each<[JsonObject, unknown, unknown]>([
 test("defaults are filled in, and $async does not switch checking off", () => {
   const validate = validator({ $async: true, properties: { id: { type: "integer", default: 3 } } });
   expect(validate({})).toEqual({ ok: true, args: { id: 3 } });
-  expect(validate({ id: "3" })).toEqual({ ok: false, problems: [{ argument: "id", message: "id must be a whole number." }] });
+  expect(validate({ id: "3" })).toEqual({
+    ok: false,
+    problems: [{ argument: "id", message: "id must be a whole number." }],
+  });
 });
 
 test("a catastrophic pattern ends", () => {
