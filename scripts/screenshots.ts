@@ -1,4 +1,4 @@
-// After `npm run build`:
+// After `npm run build`, on a system that has an emoji font, such as Debian's fonts-noto-color-emoji:
 //   npx tsx scripts/screenshots.ts docs                 retakes the pictures in docs/images from the built product
 //   npx tsx scripts/screenshots.ts FOLDER [SHEET...]    draws contact sheets of every card, modal and Home tab
 import { join } from "node:path";
