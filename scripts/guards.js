@@ -123,7 +123,7 @@ export const GUARDS = [
   ),
   guard(2, "actions/fact-locks", "return rowCount === length;", "return true;", "actions/facts", "outlasted its lock"),
   guard(2, "actions/edit", "showsTheSame(action.facts, old.facts)", "true", "actions/facts", "saving an edit"),
-  guard(2, "slack/approvals/payload", "> 20;", "> 2000;", "cards/any-text", "one call, on its card"),
+  guard(2, "slack/approvals/payload", "> 20;", "> 2000;", "cards/any-text", "shows unfolded"),
   guard(3, "actions/rejudge", "!asksLess(next.requirement, requirement)", "true", "actions/facts", "never lowered"),
   guard(
     5,

@@ -139,6 +139,14 @@ describe("wherever something can be approved, all of it can be read back", () =>
     expect(Math.min(seen.onCard, seen.onlyInModal)).toBeGreaterThan(10);
   });
 
+  test("a call of more lines than Slack shows unfolded has no Approve on its card", () => {
+    const isOffered = (lines: number) => {
+      const args = Object.fromEntries(Array.from({ length: lines }, (_, line) => [`key${line}`, line]));
+      return approves(actionCard(...showing([action({ args })]), "thread"));
+    };
+    expect([20, 21].map(isOffered)).toEqual([true, false]);
+  });
+
   test("several calls, on their card or in their modal", () => {
     const seen = { onCard: 0, inModal: 0 };
     forAnyBoard(80, (drawn) => {
