@@ -31,7 +31,7 @@ async function measure(bench, product) {
   let orders = 0;
   const callTo = (tool) => call(tool, { order: `${orders++}` });
 
-  /** Runs a step of these turns. `sign` is called until the run has ended. */
+  /** Runs a step of these turns. `sign` makes whatever clicks it needs. */
   async function bytesFor(turns, tools, sign = async () => {}) {
     await site.idle();
     const before = await app.ask("usage");
@@ -42,14 +42,13 @@ async function measure(bench, product) {
     await site.idle();
     return (await app.ask("usage")).bytesRead - before.bytesRead;
   }
-  const signs = (cards, label) => async (mention) => {
+  const signs = (cards) => async (mention) => {
     const signed = new Set();
-    const isNext = (card) => !signed.has(card.ts) && buttonsOf(card).includes(label);
+    const isNext = (card) => !signed.has(card.ts) && buttonsOf(card).includes("Approve");
     while (signed.size < cards) {
       const card = await waitFor(() => slack.cards(mention).find(isNext), "a card to sign");
       signed.add(card.ts);
-      await slack.ines.click(card, label);
-      if (label === "Review") await slack.ines.submit("Approve");
+      await slack.ines.click(card, "Approve");
     }
   };
   const stories = {
@@ -57,7 +56,7 @@ async function measure(bench, product) {
       bytesFor(
         range(size).map(() => callTo("note")),
         ["note"],
-        signs(size, "Approve"),
+        signs(size),
       ),
     batchedCalls: (size) => bytesFor([range(size).map(() => callTo("get_order"))], []),
     turns: (size) =>

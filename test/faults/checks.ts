@@ -1,5 +1,6 @@
 // Holds the records of each story against each other.
 import { isDeepStrictEqual } from "node:util";
+import { UNENDED } from "../../src/actions/action.js";
 import { seal } from "../../src/audit/seal.js";
 import { verifyTrail } from "../../src/audit/verify.js";
 import { groupBy } from "../../src/base/lists.js";
@@ -27,7 +28,6 @@ export type Findings = Record<keyof typeof CHECKS, string[]>;
 
 export const NOTHING_WRONG = Object.fromEntries(Object.keys(CHECKS).map((name) => [name, []])) as unknown as Findings;
 
-const OPEN = ["pending", "approved", "running", "unknown"];
 const FOR_A_GRANT = "Approve for 1h";
 
 /** The approving clicks that were really made on a call's card before it started, whatever the database says of them. */
@@ -126,7 +126,7 @@ function stuck(it: Case, crowd: Crowd): string[] {
     return [`the client ${client.failure ?? "waits"}: ${whereItStands(it)}`];
   if (!client && (!run?.ended_at || run.status === "scheduled"))
     return [`the run is ${run?.status ?? "not started"}: ${whereItStands(it)}`];
-  const open = actions.find(({ status }) => OPEN.includes(status));
+  const open = actions.find(({ status }) => UNENDED.includes(status));
   return open ? [`${open.tool} is ${open.status}`] : [];
 }
 

@@ -1,10 +1,9 @@
 // A program that asks through the gateway, with the published client library, and tries again as a patient one would.
 import { setTimeout as delay } from "node:timers/promises";
+import { UNENDED } from "../../src/actions/action.js";
 import { type Action, Countersign, GatewayError, NotClaimed } from "../../src/client.js";
 import { CLIENT, type Site } from "./site.js";
 import type { Wanted } from "./stories.js";
-
-const OPEN = ["pending", "approved", "running", "unknown"];
 
 /** Resolves once the call has ended. `onAsked` hears of the action as soon as the gateway has acknowledged it. */
 export async function playClient(site: Site, { tool, args }: Wanted, onAsked: (id: string) => void): Promise<void> {
@@ -32,6 +31,6 @@ export async function playClient(site: Site, { tool, args }: Wanted, onAsked: (i
   onAsked(action.id);
   // A claim whose answer was lost cannot be made again. Its owner is then asked what happened.
   if (options.external) await deploy().catch((error: unknown) => error instanceof NotClaimed || Promise.reject(error));
-  for (; OPEN.includes(action.status); await delay(action.status === "unknown" ? 500 : 0))
+  for (; UNENDED.includes(action.status); await delay(action.status === "unknown" ? 500 : 0))
     action = await insist(() => client.get(action.id, { wait: 50 }));
 }
