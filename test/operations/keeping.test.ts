@@ -21,7 +21,11 @@ test("retention removes old transcripts and pictures, spares the rest, and keeps
   await site.sql("update scopes set idle_from = idle_from - interval '31 days' where id <> $1", [recent.run]);
   await site.expectPromisesKept([old, recent]);
   const [{ hash }] = await site.sql("select hash from events where seq is not null order by seq desc limit 1");
-  const reported = async () => JSON.parse((await site.command(["audit", "report", "--json"])).out) as { run: string }[];
+  async function reported() {
+    const { code, out, err } = await site.command(["audit", "report", "--json"]);
+    expect({ code, err }).toEqual({ code: 0, err: "" });
+    return JSON.parse(out) as { run: string }[];
+  }
   const report = await reported();
 
   const hourPasses = "update work set due_at = now(), sweep_at = now() where kind = 'retention'";
