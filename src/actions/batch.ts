@@ -84,17 +84,19 @@ const readCounts = prepared("batch-counts", (db) =>
     .groupBy(...Object.values(STATE)),
 );
 /**
- * Those that are running or in hand, and then the next that are approved. A big batch is never read whole. External
- * actions are left to their client.
+ * Those that are in hand, those that another worker left running, and then the next that are approved. A big batch is
+ * never read whole, so the order matters: a result whose action fell off the end would be lost. External actions are
+ * left to their client.
  */
 const readFront = prepared("batch-front", (db) => {
-  const isAtHand = sql`(${actions.status} = 'running' or ${isAmong(actions.id, "ids")})`;
+  const isInHand = isAmong(actions.id, "ids");
   const front = db
     .select({ id: actions.id })
     .from(actions)
-    .where(and(IN_BATCH, not(actions.external), or(isAtHand, eq(actions.status, "approved"))))
+    .where(and(IN_BATCH, not(actions.external), or(isInHand, inArray(actions.status, ["running", "approved"]))))
     .orderBy(
-      desc(isAtHand),
+      desc(isInHand),
+      desc(eq(actions.status, "running")),
       actions.stage,
       sql`${actions.cause} is not distinct from 'no_account'`,
       sql`${actions.retryAt} nulls first`,

@@ -24,3 +24,15 @@ test("a worker that records a result after its call was given up wakes the step 
   expect(await desk.statusOf(action)).toBe("succeeded");
   expect(await desk.sql("select kind, subject from work")).toContainEqual(action.wakes);
 });
+
+test("a worker that takes over a batch records its own result, however many calls the last one left running", async () => {
+  const desk = await openDesk();
+  const calls = await desk.refunds(Array.from({ length: 10 }, (_, n) => 900 + n));
+  for (const call of calls) await desk.vote(INES, call);
+  await desk.sql(
+    "update actions set status = 'running', sends = 1, call_deadline = now() + interval '1 hour' where number < 10",
+  );
+  await desk.advance(calls[0]);
+
+  expect(await desk.statusOf(calls.at(-1)!)).toBe("succeeded");
+});
