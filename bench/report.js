@@ -11,6 +11,7 @@ const NAMES = {
   postgres: "Countersign, default queue",
   redis: "Countersign, Redis queue",
   released: "0.1.0, default queue",
+  releasedRedis: "0.1.0, Redis queue",
   dbos: "DBOS",
   langGraph: "LangGraph",
   floorRedis: "Floor, Redis queue",

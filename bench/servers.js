@@ -30,6 +30,12 @@ export async function startServers() {
       await admin.query(`create database ${name}`);
       return postgres.url.replace(/postgres$/, name);
     },
+    /** Autovacuum does this within a minute. Until then, statements keep the plans that suited empty tables. */
+    async analyze(databaseUrl) {
+      const client = new pg.Client({ connectionString: databaseUrl });
+      await client.connect();
+      await client.query("analyze").finally(() => client.end());
+    },
     /** Redis has sixteen databases, and no row uses more than two at once. */
     newRedis: () => `${redis.url}/${redisDatabases++ % 16}`,
     /** Of all of Postgres's processes, those that have ended included. */

@@ -7,6 +7,7 @@ const CONTENDERS = {
   postgres: { module: "countersign" },
   redis: { module: "countersign", onRedis: true },
   released: { module: "countersign", isReleased: true },
+  releasedRedis: { module: "countersign", isReleased: true, onRedis: true },
   dbos: { module: "dbos" },
   langGraph: { module: "langgraph" },
   floorRedis: { module: "floor", onRedis: true },
@@ -28,7 +29,7 @@ async function enter({ servers, options, onStop }, name) {
   await child.prints(/listening/);
   const places = { databaseUrl: await servers.newDatabase(), redisUrl: onRedis ? servers.newRedis() : null };
   await child.ask("start", { module, ...places, poolSize: POOL_SIZE, concurrency: CONCURRENCY });
-  return { name, ask: child.ask, rounds: [] };
+  return { name, ask: child.ask, databaseUrl: places.databaseUrl, rounds: [] };
 }
 
 async function round(servers, { ask }, ms) {
@@ -65,7 +66,10 @@ export async function cycle(bench) {
   const entered = [];
   for (const name of names) entered.push(await enter(bench, name));
   // V8 goes on compiling for many seconds, and takes a core from whoever is being measured.
-  for (const { ask } of entered) await ask("run", { ms: options.quick ? 12_000 : 25_000, concurrency: CONCURRENCY });
+  for (const { ask, databaseUrl } of entered) {
+    await ask("run", { ms: options.quick ? 12_000 : 25_000, concurrency: CONCURRENCY });
+    await servers.analyze(databaseUrl);
+  }
   // The order turns, so that nobody always follows the same neighbour's checkpoint or vacuum.
   for (const turn of range(options.quick ? 3 : 5)) {
     for (const place of range(entered.length)) {

@@ -80,7 +80,7 @@ const readCounts = prepared("batch-counts", (db) =>
   db
     .select({ ...STATE, calls: count() })
     .from(actions)
-    .where(IN_BATCH)
+    .where(and(IN_BATCH, not(isAmong(actions.id, "except"))))
     .groupBy(...Object.values(STATE)),
 );
 /**
@@ -121,7 +121,7 @@ async function currentStage(
       cause: "skipped",
       reason: SKIPPED,
     });
-  return progressOf(await readCounts(command.tx.db, { scope: command.scope.id, batch })).stage;
+  return progressOf(await readCounts(command.tx.db, { scope: command.scope.id, batch, except: [] })).stage;
 }
 
 /** A running call that has no result, and that this worker is not waiting for, is sent again or given up. */
@@ -149,15 +149,15 @@ function batchOf({ key }: Lease): { scope: string; batch: string } {
   return { scope, batch };
 }
 
-/** What a command reads as soon as it has the lock. Results in hand would outdate the counts, so those wait for them. */
-type Reading = [front: Action[], counts: Count[] | null, isOurs: boolean];
+/** What a command reads as soon as it has the lock. The counts leave out the calls whose results it is about to record. */
+type Reading = [front: Action[], counts: Count[], isOurs: boolean];
 
 function read(db: Db, lease: Lease, hand: InHand): Promise<Reading> {
   const batch = batchOf(lease);
   // After the first look, only as many more are read as could take the places of those that are out.
   const most = hand.out.size === 0 ? 2 * MOST_OUT : 2 * hand.out.size + 4;
   const front = readFront(db, { ...batch, ids: [...hand.out.keys()], most }) as Promise<Action[]>;
-  return Promise.all([front, hand.results.size > 0 ? null : readCounts(db, batch), lease.stands(db)]);
+  return Promise.all([front, readCounts(db, { ...batch, except: [...hand.results.keys()] }), lease.stands(db)]);
 }
 
 /** One command. Its claims say what to do next. */
@@ -169,16 +169,16 @@ async function pass(
   reserve: Reserve,
 ): Promise<Claim[]> {
   const { tx } = command;
-  const [front, counted, isOurs] = reading;
-  const batch = batchOf(lease);
+  const [front, counts, isOurs] = reading;
   const mayStart = isOurs && !lease.signal.aborted;
 
   for (const action of front) {
     const result = hand.results.get(action.id);
-    if (result) await recordResult(command, action, result);
+    if (!result) continue;
+    await recordResult(command, action, result);
+    counts.push({ ...action, calls: 1 });
   }
-  const counts = counted ?? (await readCounts(tx.db, batch));
-  const stage = await currentStage(command, batch.batch, counts, front);
+  const stage = await currentStage(command, batchOf(lease).batch, counts, front);
   if (stage === null && counts[0]?.wakes) tx.schedule(counts[0].wakes);
 
   const ready = front.filter(
@@ -198,6 +198,7 @@ async function pass(
   // this worker will not go on.
   if (mayStart && !claims.some(({ kind }) => kind === "ended")) tx.unschedule(lease.key);
   else if (!mayStart && stage !== null) tx.schedule(lease.key);
+  if (mayStart && stage === null && !front.some((action) => isOut(hand, action))) lease.finishWith(tx);
   if (counts.reduce((all, { calls }) => all + calls, 0) > BIG.calls)
     paceDrawing(command, hand.drawing, claims.some(isTask));
   return claims;

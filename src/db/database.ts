@@ -95,10 +95,8 @@ export class Database {
     return this.transact("schedule", (tx) => tx.schedule(key, afterMs));
   }
 
-  /** The one clock that deadlines are read from. */
-  async now(): Promise<Date> {
-    const { rows } = await this.pool.query<{ now: Date }>({ name: "now", text: "select clock_timestamp() as now" });
-    return only(rows).now;
+  now(): Promise<Date> {
+    return readClock(this.db);
   }
 
   close(): Promise<void> {
@@ -111,6 +109,12 @@ export class Database {
     this.#dbs.set(client, db);
     return db;
   }
+}
+
+/** The one clock that deadlines are read from. */
+export async function readClock(db: Db): Promise<Date> {
+  const { rows } = await db.$client.query<{ now: Date }>({ name: "now", text: "select clock_timestamp() as now" });
+  return only(rows).now;
 }
 
 /** Gives the error if that failed. The connection is then closed. */

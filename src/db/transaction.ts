@@ -64,7 +64,8 @@ export function isAmong(column: Column, list: string): SQL {
   return sql`${column} = any((select ${sql.placeholder(list)}::${type})::${type})`;
 }
 
-const NOW = "date_trunc('milliseconds', clock_timestamp())";
+/** The database's clock, as exact as a `Date` can hold it. */
+export const NOW = "date_trunc('milliseconds', clock_timestamp())";
 
 const RECORD = `
   insert into events (at, kind, scope_id, action_id, actor, data)
@@ -96,6 +97,7 @@ export class Transaction {
   failure: Error | null = null;
   readonly #work = new Map<string, DueWork>();
   readonly #writes: Promise<unknown>[] = [];
+  readonly #afterwards: (() => void)[] = [];
 
   constructor(readonly db: Db) {}
 
@@ -103,6 +105,11 @@ export class Transaction {
   write(statement: QueryConfig | { execute(): Promise<unknown> }): void {
     const sent = "execute" in statement ? statement.execute() : this.db.$client.query(statement);
     this.#writes.push(sent.catch((error: Error) => (this.failure ??= error)));
+  }
+
+  /** For what memory may believe only once it is committed. */
+  onCommit(listener: () => void): void {
+    this.#afterwards.push(listener);
   }
 
   record(event: NewEvent): void {
@@ -137,6 +144,7 @@ export class Transaction {
     const [{ command }] = await Promise.all([this.db.$client.query("commit"), ...this.#writes]);
     if (this.failure) throw this.failure;
     if (command !== "COMMIT") throw new Error("The transaction was rolled back.");
+    for (const listener of this.#afterwards) listener();
     return scheduling;
   }
 

@@ -21,13 +21,14 @@ export function laneOf({ kind, isSwept }: Pick<DueWork, "kind" | "isSwept">): La
   return ["show", "note", "home", "remind", "reminder"].includes(kind) ? "delivery" : "work";
 }
 
-/** A pause longer than this is left to the sweeper, so that waiting holds no job. */
-const LONGEST_DELAY_MS = 5000;
+/** The sweeper looks once a second, which is too coarse for a wait as short as this. */
+const LONGEST_TIMER_MS = 5000;
+/** So that the work is due by the database's clock too. */
+const TIMER_MARGIN_MS = 5;
 
 function jobOf({ kind, subject, afterMs, isSwept }: DueWork): { name: string; data: object; opts: BullOptions } {
   const opts = {
     jobId: `job-${randomUUID()}`,
-    delay: afterMs > 0 ? Math.ceil(afterMs) + 5 : 0,
     // Jobs with a priority wait for those without: what a person just caused goes before timers and retries.
     priority: isSwept || afterMs > 0 ? 1 : 0,
     removeOnComplete: true,
@@ -61,6 +62,8 @@ export class Jobs {
   readonly #queues = new Map<Lane, Adder>();
   readonly #workers: Pick<Worker, "close">[] = [];
   readonly #gathered = new Map<Lane, DueWork[]>();
+  /** By the work's kind and subject. */
+  readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #adding = new Set<Promise<unknown>>();
 
   #reportedAt = 0;
@@ -88,12 +91,24 @@ export class Jobs {
     if (this.#connection instanceof Redis) void this.#checkEviction(this.#connection);
   }
 
-  /** Returns at once. Whatever cannot be added is found by the sweeper. */
+  /**
+   * Returns at once. Whatever cannot be added is found by the sweeper. Waiting holds no job: most work that waits, such as
+   * a card that may yet change, is made due sooner, and a delayed job would then be carried for nothing.
+   */
   add(work: DueWork[]): void {
-    if (this.#connection instanceof Redis && this.#connection.status === "reconnecting") return;
-    for (const due of work.filter(({ afterMs }) => afterMs <= LONGEST_DELAY_MS)) {
-      const lane = laneOf(due);
-      (this.#gathered.get(lane) ?? this.#gather(lane)).push(due);
+    for (const due of work.filter(({ afterMs }) => afterMs <= LONGEST_TIMER_MS)) {
+      const key = `${due.kind} ${due.subject}`;
+      if (due.afterMs > 0) {
+        const timer = setTimeout(() => {
+          if (this.#timers.get(key) === timer) this.#timers.delete(key);
+          this.#addNow(due);
+        }, due.afterMs + TIMER_MARGIN_MS).unref();
+        this.#timers.set(key, timer);
+      } else {
+        clearTimeout(this.#timers.get(key));
+        this.#timers.delete(key);
+        this.#addNow(due);
+      }
     }
   }
 
@@ -138,6 +153,12 @@ export class Jobs {
     if (this.#connection instanceof Redis) this.#connection.disconnect();
     await Promise.allSettled(closing);
     if (this.#connection instanceof Pool) await this.#connection.end();
+  }
+
+  #addNow(due: DueWork): void {
+    if (this.#connection instanceof Redis && this.#connection.status === "reconnecting") return;
+    const lane = laneOf(due);
+    (this.#gathered.get(lane) ?? this.#gather(lane)).push(due);
   }
 
   /** The jobs of all commands that end in one turn of the event loop are added together. */

@@ -1,9 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../db/database.js";
 import type { WorkKey } from "../db/schema.js";
-import type { Db, DueWork, TakenWork, Transaction } from "../db/transaction.js";
-
-const NOW = "date_trunc('milliseconds', clock_timestamp())";
+import { type Db, type DueWork, NOW, type TakenWork, type Transaction } from "../db/transaction.js";
 
 const TAKE = `
   update work set lease = $3, attempts = attempts + 1, sweep_at = ${NOW} + $4::float8 * interval '1 ms'
@@ -46,6 +44,7 @@ export class LeaseLost extends Error {
 /** One worker's hold on one piece of work. */
 export class Lease {
   readonly #stop = new AbortController();
+  #isFinished = false;
 
   private constructor(
     readonly database: Database,
@@ -119,10 +118,16 @@ export class Lease {
 
   /** Removes the work, unless it was scheduled again meanwhile. */
   async finish(): Promise<void> {
-    const { database, key, token, version } = this;
-    const values = [key.kind, key.subject, token, version];
-    const { rowCount } = await database.pool.query({ name: "finish-lease", text: FINISH, values });
-    if (rowCount === 0) await this.release(0, 0);
+    if (!this.#isFinished && !(await this.#remove(this.database.db))) await this.release(0, 0);
+  }
+
+  /** For a handler's last transaction. It spares `finish` a commit of its own. */
+  finishWith(tx: Transaction): void {
+    tx.write({
+      execute: async () => {
+        if (await this.#remove(tx.db)) tx.onCommit(() => (this.#isFinished = true));
+      },
+    });
   }
 
   async release(afterMs: number, attempts: number): Promise<void> {
@@ -135,6 +140,11 @@ export class Lease {
     // A worker that woke up late may have left something stale behind, such as a card. Someone must look again.
     if (!rows[0]) return database.schedule(key);
     database.onDue?.([{ ...key, afterMs: rows[0].version === this.version ? afterMs : 0 }]);
+  }
+
+  async #remove(db: Db): Promise<boolean> {
+    const values = [this.key.kind, this.key.subject, this.token, this.version];
+    return (await db.$client.query({ name: "finish-lease", text: FINISH, values })).rowCount === 1;
   }
 }
 

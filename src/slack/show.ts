@@ -97,7 +97,7 @@ export async function showScope(slack: SlackServices, id: string, lease: Lease):
   if (!board) return;
   await attempt(shareLists(slack, board));
   if ("run" in board && (await addReceipt(slack, board))) await attempt(uploadFiles(slack, id));
-  const delivery = new Delivery(slack, lease, board.sent, (await slack.database.now()).getTime());
+  const delivery = new Delivery(slack, lease, board.sent, board.readAt.getTime());
   delivery.errors.push(...failedUploads);
   const draw = async (): Promise<Card[]> => {
     const cards = [...("run" in board ? runCards(board) : scopeCards(board)), ...connectCards(slack, board)];

@@ -87,6 +87,7 @@ test("claims and votes read only once they hold the lock", async () => {
     key: batchWork(action),
     signal: new AbortController().signal,
     stands: async () => true,
+    finishWith: () => {},
   } as unknown as Lease;
   await behindTheLock(desk, [() => moveBatch(desk.services, lease), () => moveBatch(desk.services, lease)]);
   expect(desk.shop.ledger).toHaveLength(1);
@@ -136,6 +137,25 @@ test.each(has("redis") ? ["postgres", "redis"] : ["postgres"])("on %s, fresh wor
   });
   await until(() => order.length === 3, "three jobs");
   expect(order[0]).toBe("click");
+});
+
+test("work that waits gets its job when it is due, and no second one if it was made due sooner", async () => {
+  const { database } = await openDesk();
+  const jobs = new Jobs({ databaseUrl: database.url, redisUrl: null, poolSize: 2, log });
+  onTestFinished(async () => {
+    await jobs.stopWorking();
+    await jobs.close();
+  });
+  const carried: string[] = [];
+  jobs.work("delivery", 1, async (data: any) => {
+    carried.push(data.subject);
+    probeAgain();
+  });
+  const show = (subject: string, afterMs: number) => ({ kind: "show" as const, subject, afterMs });
+  jobs.add([show("sooner", 10), show("waits", 200), show("sooner", 0)]);
+
+  await until(() => carried.includes("waits"), "the job that waited");
+  expect(carried).toEqual(["sooner", "waits"]);
 });
 
 test("timers and postponed cards that fall due together do not share a queue with clicks", () => {

@@ -49,7 +49,7 @@ test("a row that a command has locked holds up only its own job, which still tak
   expect(await locked).not.toBeNull();
 });
 
-test("finishing together removes only work that is still held and was not scheduled again", async () => {
+test("finishing removes only work that is still held and was not scheduled again", async () => {
   const { database, sql, take } = await withWork("done", "moved", "lost");
   const leases = await Promise.all(["done", "moved", "lost"].map(take));
   await database.schedule(key("moved"));
@@ -62,7 +62,26 @@ test("finishing together removes only work that is still held and was not schedu
   ]);
 });
 
-test("when the shared statement fails, every job hears of it and the next ones work", async () => {
+test("work finished in a handler's own transaction is gone only if that commits and nobody has scheduled it again", async () => {
+  const { database, sql, take } = await withWork("done", "moved", "rolled back");
+  const [done, moved, rolledBack] = await Promise.all(["done", "moved", "rolled back"].map(take));
+  await database.schedule(key("moved"));
+  await database.transact("last", (tx) => [done, moved].forEach((lease) => lease!.finishWith(tx)));
+  const failing = database.transact("last", async (tx) => {
+    rolledBack!.finishWith(tx);
+    await tx.db.$client.query("select 1 / 0");
+  });
+  await expect(failing).rejects.toThrow("division by zero");
+  expect(await sql("select subject from work order by subject")).toEqual([
+    { subject: "moved" },
+    { subject: "rolled back" },
+  ]);
+
+  for (const lease of [done, moved, rolledBack]) await lease!.finish();
+  expect(await sql("select subject, lease from work")).toEqual([{ subject: "moved", lease: null }]);
+});
+
+test("when taking a lease fails, its job hears of it and the next ones work", async () => {
   const { sql, take } = await withWork("a", "b");
   await sql("alter table work rename to away");
   const failed = await Promise.allSettled(["a", "b"].map(take));

@@ -20,6 +20,7 @@ import type { Board } from "./board.js";
 import { clickLines, editOf, evidence, factsOf, signedTextOf, summaryOf, warningsOf } from "./evidence.js";
 import { givenBlocks, offerBlocks } from "./grants.js";
 import { excerptOf, mayBeFolded } from "./payload.js";
+import { phaseOf, quietUntil } from "./timing.js";
 import {
   askedBy,
   askedByClient,
@@ -28,8 +29,6 @@ import {
   headline,
   inquiryBlocks,
   outcome,
-  phaseOf,
-  quietUntil,
   signingButtons,
   standingLines,
   STATUS,

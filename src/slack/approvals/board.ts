@@ -15,9 +15,10 @@ import {
   type Bundle,
   type Roster,
 } from "../../actions/view.js";
+import { readClock } from "../../db/database.js";
 import { attachments, lists, scopes } from "../../db/schema.js";
 import type { Db } from "../../db/transaction.js";
-import { ADMINS, type Policy } from "../../policy/policy.js";
+import { ADMINS } from "../../policy/policy.js";
 import { permalink } from "../api.js";
 import type { Sent } from "../cards/card.js";
 import { readSent } from "../delivery/sent.js";
@@ -31,6 +32,8 @@ export interface Board extends Roster {
   /** Those that its actions have earned. */
   grants: Grant[];
   paused: boolean;
+  /** By the database's clock. */
+  readAt: Date;
   /** By card key. */
   sent: Map<string, Sent>;
   /** The address of a card, or with "thread" of the scope's thread. */
@@ -57,30 +60,35 @@ async function readPictures(db: Db, scope: Scope, actions: Action[]): Promise<Ma
   return new Map(found.flatMap(({ owner, file }) => (file ? [[owner, file]] : [])));
 }
 
+type Basics = Pick<Board, "policy" | "paused" | "sent" | "readAt">;
+
+/** The part of a board that needs only the scope's id, and so can share a round trip with the scope itself. */
+export async function readBasics(db: Db, id: string): Promise<Basics> {
+  const [{ policy, paused }, sent, readAt] = await Promise.all([readControls(db), readSent(db, id), readClock(db)]);
+  return { policy, paused, sent, readAt };
+}
+
 /** `more` names groups and people that the caller's own cards show. */
 export async function boardFor(
   { identity }: SlackServices,
   db: Db,
-  { scope, actions, inquiries }: Pick<Board, "scope" | "actions" | "inquiries">,
-  more: (policy: Policy) => { groups: string[]; ids: (string | null)[] } = () => ({ groups: [], ids: [] }),
+  { scope, actions, inquiries, policy, paused, sent, readAt }: Basics & Pick<Board, "scope" | "actions" | "inquiries">,
+  more: { groups: string[]; ids: (string | null)[] } = { groups: [], ids: [] },
 ): Promise<Board> {
   const givers = actions.filter(({ votes }) => votes.some(({ isForGrant }) => isForGrant)).map(({ id }) => id);
-  const [{ policy, paused }, sent, pictures, grants, shared] = await Promise.all([
-    readControls(db),
-    readSent(db, scope.id),
+  const [pictures, grants, shared] = await Promise.all([
     readPictures(db, scope, actions),
     grantsWithIds(db, givers),
     actions.length > BIG_OVER ? db.select().from(lists).where(eq(lists.scopeId, scope.id)) : [],
   ]);
-  const { groups, ids } = more(policy);
   // Admins' Home tabs list what a pause keeps back, and calls of unknown outcome.
   const admins = paused || actions.some(({ audience }) => audience.includes(ADMINS)) ? [ADMINS] : [];
   const roster = await readRoster(
     db,
     policy,
     actions,
-    [...groups, ...admins],
-    [scope.requester, ...inquiries.map(({ asker }) => asker), ...grants.map(({ endedBy }) => endedBy), ...ids],
+    [...more.groups, ...admins],
+    [scope.requester, ...inquiries.map(({ asker }) => asker), ...grants.map(({ endedBy }) => endedBy), ...more.ids],
   );
   const linkTo = (key: string): string | null => {
     const { channel, ts, thread } =
@@ -95,6 +103,7 @@ export async function boardFor(
     inquiries,
     grants,
     paused,
+    readAt,
     sent,
     pictures,
     lists: files,
@@ -106,12 +115,13 @@ export async function boardFor(
 /** As of one moment. */
 export function readBoard(slack: SlackServices, id: string): Promise<Board | undefined> {
   return slack.database.snapshot(async (db) => {
-    const [[scope], actions, inquiries] = await Promise.all([
+    const [[scope], actions, inquiries, basics] = await Promise.all([
       db.select().from(scopes).where(eq(scopes.id, id)),
       actionsOf(db, id),
       inquiriesOf(db, id),
+      readBasics(db, id),
     ]);
-    return scope && boardFor(slack, db, { scope, actions, inquiries });
+    return scope && boardFor(slack, db, { scope, actions, inquiries, ...basics });
   });
 }
 

@@ -9,6 +9,7 @@ import { listKey, summaryBlocks } from "./big-batch.js";
 import type { Board } from "./board.js";
 import { mayBeFolded } from "./payload.js";
 import { isBig, Rows, sharedLookupWarning, totalLine } from "./rows.js";
+import { phaseOf, quietUntil } from "./timing.js";
 import {
   askedBy,
   askedByClient,
@@ -19,8 +20,6 @@ import {
   headline,
   inquiryBlocks,
   outcome,
-  phaseOf,
-  quietUntil,
   scoreOf,
   signingButtons,
   standingLines,

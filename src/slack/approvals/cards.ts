@@ -25,6 +25,7 @@ import { summaryOf } from "./evidence.js";
 import { givenBlocks } from "./grants.js";
 import { whyLacking, wouldSignFor } from "./signers.js";
 import { unknownCards } from "./unknown-together.js";
+import { phaseOf, quietUntil } from "./timing.js";
 import {
   askedByClient,
   askerOf,
@@ -35,8 +36,6 @@ import {
   escalationLines,
   headline,
   outcome,
-  phaseOf,
-  quietUntil,
   scoreOf,
   stateOf,
   type Place,

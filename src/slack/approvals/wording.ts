@@ -24,7 +24,7 @@ import {
 } from "../cards/blocks.js";
 import { nameOf, TIER_ICONS } from "../cards/card.js";
 import { newestOf, type Board } from "./board.js";
-import { grantPhase, offerButton } from "./grants.js";
+import { offerButton } from "./grants.js";
 import { changesOf } from "./payload.js";
 import { awaitedNames, seatedNames, signedNames, whyLacking } from "./signers.js";
 
@@ -276,37 +276,4 @@ export function terms(action: Action): KnownBlock {
     ...(expiry ? [`Expires ${moment(expiry)}`] : []),
   ];
   return small(first, times.join(" · "));
-}
-
-/** A quick tool has finished before Slack could show that it started. */
-const SETTLES_MS = 700;
-const PREVIEW_MS = 3000;
-
-/** Until when a card for these actions is better left unsent. */
-export function quietUntil(actions: Action[]): number {
-  return Math.max(
-    0,
-    ...actions.map(({ status, decidedAt, createdAt, preview, requirement }) => {
-      if (status === "approved" || status === "running") return (decidedAt?.getTime() ?? 0) + SETTLES_MS;
-      return status === "pending" && requirement.preview && !preview ? createdAt.getTime() + PREVIEW_MS : 0;
-    }),
-  );
-}
-
-/** When this changes, someone is waiting to see it. */
-export function phaseOf(board: Board, { actions, waiting }: Bundle): string {
-  const [first] = waiting;
-  if (!first)
-    return actions.some(({ status }) => status === "approved" || status === "running")
-      ? `running ${actions.some(({ cause, status }) => status === "approved" && cause)}${grantPhase(board, actions[0])}`
-      : scoreOf(actions) + grantPhase(board, actions[0]);
-  const asked = board.inquiries.map(({ answer }) => answer === null);
-  return [
-    waiting.length,
-    actions.flatMap(({ votes }) => votes).length,
-    first.escalatedTo,
-    first.preview?.ok,
-    first.slowEdit?.editor,
-    ...asked,
-  ].join();
 }

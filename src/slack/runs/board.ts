@@ -12,7 +12,7 @@ import { readRunState, type RunState } from "../../runs/state.js";
 import { readSchedule, type ListedSchedule } from "../../schedules/schedule.js";
 import type { ToolSpec } from "../../tools/tool.js";
 import { permalink } from "../api.js";
-import { boardFor, type Board } from "../approvals/board.js";
+import { boardFor, readBasics, type Board } from "../approvals/board.js";
 import type { SlackServices } from "../services.js";
 
 /** All that a run's cards are drawn from. */
@@ -23,8 +23,6 @@ export interface RunBoard extends Board, RunState {
   schedule: ListedSchedule | undefined;
   /** The address of another thread in its channel. */
   linkToThread: (thread: string) => string;
-  /** When it was read. */
-  readAt: Date;
   /** The messages that hold its calls, oldest first. */
   holding: Message[];
 }
@@ -41,19 +39,23 @@ export function groupsPlanned({ tools }: SlackServices, policy: Policy, plans: P
 /** As of one moment. Undefined for a scope that has no run. */
 export function readRunBoard(slack: SlackServices, id: string): Promise<RunBoard | undefined> {
   return slack.database.snapshot(async (db) => {
-    const state = await readRunState(db, id);
+    const [state, basics] = await Promise.all([readRunState(db, id), readBasics(db, id)]);
     if (!state) return undefined;
     const { run, plans, questions } = state;
     const ids = [run.endedBy, ...questions.map(({ answeredBy }) => answeredBy)];
     return {
       ...state,
-      ...(await boardFor(slack, db, state, (policy) => ({ groups: groupsPlanned(slack, policy, plans), ids }))),
+      ...(await boardFor(
+        slack,
+        db,
+        { ...state, ...basics },
+        { groups: groupsPlanned(slack, basics.policy, plans), ids },
+      )),
       holding: await messagesHolding(db, state.scope),
       takesTyping: await wouldTakeTyping(db, state),
       isRetried: run.status === "failed" && (await db.$count(runs, eq(runs.origin, retryOrigin(id)))) > 0,
       schedule: run.status === "scheduled" ? await readSchedule(db, id) : undefined,
       linkToThread: (ts) => permalink(slack.identity, { channel: run.channel, ts }),
-      readAt: new Date(),
       specOf: (tool) => slack.tools.find(tool)?.spec,
     };
   });
