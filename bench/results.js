@@ -63,7 +63,7 @@ export const RESULTS = {
   },
   gateway: ({ directMs, gatewayMs, hookMs, execMs, waiting, addedMb, idlePerSecond, waitingPerSecond }) => [
     against("A `low` call through the gateway against the same call made directly", gatewayMs, directMs, ms),
-    [`${fixed(waiting)} waiting requests: resident memory added`, addedMb > 0 ? mb(addedMb) : "none"],
+    [`${fixed(waiting)} waiting requests: resident memory added`, addedMb > 0 ? mb(addedMb) : "too little to measure"],
     against("The same: statements a second, against none waiting", waitingPerSecond, idlePerSecond, rate),
     ["`hook` and `exec`: from the start to the first request", `${ms(hookMs)}, ${ms(execMs)}`],
   ],

@@ -14,8 +14,6 @@ import type { ToolSpec } from "../tools/tool.js";
 
 export interface Agent extends RunServices {
   model: Model;
-  /** Set where Slack has no model beside it, and serves only the calls of clients. */
-  isQueueOnly?: boolean;
   closings: Closings;
   channels: { isPublic(channel: string): Promise<boolean> };
 }

@@ -205,7 +205,7 @@ async function handle(agent: Agent, workspace: Workspace, message: Message, leas
 }
 
 /** Handles a conversation's new messages, in order. */
-export async function readThread(agent: Agent, workspace: Workspace, key: string, lease: Lease): Promise<Again> {
+export async function readConversation(agent: Agent, workspace: Workspace, key: string, lease: Lease): Promise<Again> {
   const { database } = agent;
   for (let message; (message = await nextUnread(database.db, key));) {
     if (isStopWord(message)) {

@@ -180,6 +180,7 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
     outside.slack,
     metrics,
   );
+  slack.isQueueOnly = !outside.model;
   if (options.progressBudget !== undefined) slack.progressBudget = options.progressBudget;
 
   if (options.paused) await setPaused(database, true, { id: null, name: "The operator" });
@@ -197,7 +198,7 @@ async function start(settings: Settings, options: AppOptions, onStop: OnStop): P
     void closings.listen();
     onStop(() => closings.stop());
     const model = outside.model ? metrics.measure(openModel(outside.model)) : NO_MODEL;
-    const agent = { ...slack, closings, model, isQueueOnly: !outside.model };
+    const agent = { ...slack, closings, model };
     const onTaken = ({ key, lag }: Lease): void => metrics.lag.observe({ kind: key.kind }, lag);
     const workers = new Workers({
       database,

@@ -14,7 +14,7 @@ import { GAVE_UP, type Agent } from "../agent/agent.js";
 import { runIdOf, workStep } from "../agent/executor.js";
 import { writePlan } from "../agent/planner.js";
 import { reviewRun } from "../agent/replanner.js";
-import { readThread, skipMessage } from "../agent/thread.js";
+import { readConversation, skipMessage } from "../agent/thread.js";
 import type { Workspace } from "../agent/workspace.js";
 import type { Configuration } from "../config/settings.js";
 import { causeOf } from "../db/errors.js";
@@ -31,7 +31,7 @@ import { publishHome } from "../slack/home/publish.js";
 import { openThread } from "../slack/schedules/open-thread.js";
 import type { SlackServices } from "../slack/services.js";
 import { showScope } from "../slack/show.js";
-import { download, readThread as readSlackThread, setStatus, withNames } from "../slack/workspace.js";
+import { download, readThread, setStatus, withNames } from "../slack/workspace.js";
 import { chores } from "./chores.js";
 import { nameForConditions } from "./policy-watch.js";
 
@@ -49,7 +49,7 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
     refresh: (people, maxAgeMs) => slack.directory.refresh(people, maxAgeMs),
     withNames: (text) => withNames(slack, text),
     setStatus: (channel, thread, status) => setStatus(slack, channel, thread, status),
-    thread: (channel, thread) => readSlackThread(slack, channel, thread),
+    thread: (channel, thread) => readThread(slack, channel, thread),
     channelName: (channel) => nameForConditions(slack, channel),
     download: (file) => download(slack, file),
   };
@@ -58,7 +58,8 @@ export function handlersOf(agent: Agent, slack: SlackServices, configuration: Co
   };
   return {
     thread: {
-      run: (key, lease) => readThread(agent, workspace, key, lease).catch((error: unknown) => orWait(slack, error)),
+      run: (key, lease) =>
+        readConversation(agent, workspace, key, lease).catch((error: unknown) => orWait(slack, error)),
       giveUp: (key) => skipMessage(agent, key),
     },
     plan: { run: (run, lease) => writePlan(agent, run, lease), giveUp: fail },

@@ -111,8 +111,10 @@ export function receive(database: Database, message: NewMessage): Promise<Messag
       })
       .returning();
     if (!stored) return undefined;
-    if (isForUs) await setHold(tx, theirs, messageId(stored), true);
-    if (isForUs) tx.schedule({ kind: "thread", subject: conversationKey(stored) });
+    if (isForUs) {
+      await setHold(tx, theirs, messageId(stored), true);
+      tx.schedule({ kind: "thread", subject: conversationKey(stored) });
+    }
     // Cards stop inviting a typed "ok" once someone else has written.
     for (const { id, requester } of live) if (requester !== message.author) tx.schedule({ kind: "show", subject: id });
     return isForUs ? stored : undefined;
@@ -157,14 +159,14 @@ export async function messagesHolding(db: Db, { holds }: Pick<Scope, "holds">): 
 }
 
 export async function runsHeldBy(db: Db, message: Message): Promise<string[]> {
-  const command = await db
+  const held = await db
     .select({ id: runs.id })
     .from(runs)
     .innerJoin(scopes, eq(scopes.id, runs.id))
     .where(
       and(eq(runs.requester, message.author), isNull(runs.endedAt), sql`${messageId(message)} = any(${scopes.holds})`),
     );
-  return command.map(({ id }) => id);
+  return held.map(({ id }) => id);
 }
 
 /**

@@ -16,6 +16,8 @@ export type Question = typeof questions.$inferSelect;
 export const MOST_REVISIONS = 5;
 
 export interface RunServices extends Services {
+  /** Set where Slack has no model beside it, and serves only the calls of clients. */
+  isQueueOnly?: boolean;
   settings: Pick<Configuration, "limits" | "plans" | "instructions">;
 }
 

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Agent } from "../../src/agent/agent.js";
-import { readThread } from "../../src/agent/thread.js";
+import { readConversation } from "../../src/agent/thread.js";
 import type { Workspace } from "../../src/agent/workspace.js";
 import { parseConfiguration } from "../../src/config/load.js";
 import { ModelError } from "../../src/model/model.js";
@@ -74,7 +74,7 @@ async function openConversation(desk: Awaited<ReturnType<typeof openDesk>>, isDi
       return { value: { intent, text: "", about: 1 }, usage: { input: 0, output: 0 } };
     };
     const agent = { ...services, model: { structured }, channels: { isPublic: async () => false } };
-    await readThread(agent as unknown as Agent, workspace, key.subject, lease!);
+    await readConversation(agent as unknown as Agent, workspace, key.subject, lease!);
   }
 
   return {

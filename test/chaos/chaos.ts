@@ -54,7 +54,9 @@ const RUNS_A_ROUND = 200;
 const PATIENCE_MS = 90_000;
 
 async function totalsOf({ site, tellings }: Crowd, doubled: number) {
-  const endings = await site.sql("select status, count(*)::int from runs group by 1 order by 1");
+  const endings = await site.sql(
+    "select status || case status when 'failed' then ': ' || ending else '' end as status, count(*)::int from runs group by 1 order by 1",
+  );
   const count = async (rows: string) => (await site.sql(`select count(*)::int from ${rows}`))[0].count as number;
   const clicks = tellings.flatMap((telling) => telling.clicks);
   return {

@@ -179,6 +179,8 @@ test("with no model the queue works, and a mention is told so", async () => {
   const team = await startGateway({ env: { OPENAI_API_KEY: "", OPENAI_BASE_URL: "", OPENAI_MODEL: "" } });
   team.ines.mention("Refund order 1042");
   expect(textOf(await team.ines.privateNote("No model is set up"))).toContain("Home tab");
+  await team.ines.click(await team.ines.openHome(), "My runs");
+  await until(() => textOf(team.ines.home()!).includes("I take no tasks"), "a Home tab that invites no task");
   const refunded = team.bot.call(REFUND.tool, REFUND.args);
   await team.signs("1042");
   expect((await refunded).status).toBe("succeeded");

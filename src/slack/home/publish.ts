@@ -132,8 +132,8 @@ async function readHome(slack: SlackServices, person: Person): Promise<Home> {
     ),
   };
   const resumes = kept.map(({ tool, calls, requester }) => ({ tool, calls, asker: nameOf(askers, requester) }));
-  const hasAccounts = personalServers(slack).length > 0;
-  return { ...found, tab, entries, delegations, hasAccounts, paused, isAdmin: isAdmin(policy, person), resumes };
+  const offers = { hasAccounts: personalServers(slack).length > 0, isQueueOnly: slack.isQueueOnly };
+  return { ...found, ...offers, tab, entries, delegations, paused, isAdmin: isAdmin(policy, person), resumes };
 }
 
 /** Draws someone's Home. Once they have left it alone for a while, it says that it has stopped, and stops. */

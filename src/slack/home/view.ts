@@ -39,6 +39,7 @@ export interface Home {
   hasChanged: boolean;
   /** Whether any server takes people's own accounts. */
   hasAccounts?: boolean;
+  isQueueOnly?: boolean;
   paused: boolean;
   isAdmin: boolean;
   /** For an admin: the calls that Resume would release. */
@@ -55,6 +56,11 @@ const EMPTY: Record<HomeTab, string> = {
   lessons: "When you answer one of my questions, I keep the answer here and use it on your later tasks.",
   accounts: "No tool runs under your own account.",
 };
+
+function whenEmpty({ tab, isQueueOnly }: Home): string {
+  const isOfTasks = ["runs", "schedules", "lessons"].includes(tab);
+  return isQueueOnly && isOfTasks ? "No model is set up here, so I take no tasks." : EMPTY[tab];
+}
 
 export function runEntry(run: Run, isPaused: boolean, url: string): KnownBlock[] {
   const label = isPaused ? RUN_LABELS.awaiting_approval : RUN_LABELS[run.status];
@@ -130,7 +136,7 @@ export function homeView(home: Home): HomeView {
       buttons(...tabs),
       header(HOME_TABS[tab]),
       ...(entries.length === 0
-        ? [paragraph([EMPTY[tab]])]
+        ? [paragraph([whenEmpty(home)])]
         : [...(tab === "waiting" ? [small("Oldest first.")] : []), ...list]),
       ...(pager.some(Boolean) ? [{ type: "divider" as const }, buttons(...pager)] : []),
       ...(home.delegations ?? []),
