@@ -27,8 +27,8 @@ export default defineConfig({
     restoreMocks: true,
     unstubEnvs: true,
     sequence: { sequencer: LongestFirst },
-    // Tests wait for signals, so these only end a hang.
-    testTimeout: 120_000,
+    // Tests wait for signals, so these only end a hang. A whole property has ten times the cases of its sample, or more.
+    testTimeout: process.env.TEST_FULL ? 900_000 : 120_000,
     hookTimeout: 120_000,
     teardownTimeout: 30_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
