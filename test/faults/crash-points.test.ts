@@ -105,6 +105,8 @@ async function killThroughout(story: string, isWanted: (target: Target) => boole
       if (cutOff.length === 0) expect(calls, when).toBe(usual.calls);
       hit.push(...killedAt);
     }
+    // The last kill may have come after the story's last effect, and closing the site would cut the restart short.
+    await lane.program;
   }
   await Promise.all(lanes.map(work));
 
