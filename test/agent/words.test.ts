@@ -60,8 +60,11 @@ test("a change that fits two calls changes neither, and the next message can say
   const run = await team.runs("Refund it", { steps: [payBack, sendEmail], replies });
   await team.idle();
 
-  for (const words of ["nowhere", "make it warmer"]) team.ines.reply(run.mention, words);
-  await team.idle();
+  // One at a time: sent together, the second can be stored and read before the first has arrived.
+  for (const words of ["nowhere", "make it warmer"]) {
+    team.ines.reply(run.mention, words);
+    await team.idle();
+  }
   await team.ines.privateNote("can't tell which you mean", "refund", "send_email");
   expect(await statuses(team, "actions")).toEqual(["pending", "pending"]);
 
